@@ -9,20 +9,17 @@ ws:calendar("time", { from = "2025-01-01", to = "2025-03-31", grain = "month" })
 ws:dimension("currency", { members = { "USD", "CAD", "EUR" } })
 ws:dimension("entity", { source = folder .. "entities.csv", levels = { "region", "entity" }, attributes = "currency" })
 
--- Without `required`, an entity with no rate would drop out of the total unnoticed.
-local rates = ws:cube("rates", {
-  dimensions = { "time", "currency" },
-  measures = { { "average", required = true }, { "closing", required = true } },
-})
+local rates = ws:cube("rates", { dimensions = { "time", "currency" }, measures = { "average", "closing" } })
 rates:load(folder .. "rates.csv")
 
 local ledger = ws:cube("ledger", { dimensions = { "time", "entity" }, measures = { "revenue", "cash" } })
 ledger:load(folder .. "ledger.csv")
 
+-- An amount whose rate is missing fails the query.
 local EQUATIONS = [[
-  revenue_usd = revenue * rates.average[currency = entity.currency]
-  cash_usd = cash * rates.closing[currency = entity.currency]
-  at_january_rates = revenue * rates.average[currency = entity.currency, time = "2025-01"]
+  revenue_usd = convert(revenue, rates.average[currency = entity.currency])
+  cash_usd = convert(cash, rates.closing[currency = entity.currency])
+  at_january_rates = convert(revenue, rates.average[currency = entity.currency, time = "2025-01"])
   currency_effect = revenue_usd - at_january_rates
 ]]
 ledger:model(EQUATIONS, { cash_usd = { plan = { time = "last" } } })

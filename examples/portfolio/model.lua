@@ -8,12 +8,12 @@ local ws = cuboid.open()
 ws:dimension("currency", { members = { "USD", "EUR", "GBP" } })
 ws:dimension("holding", { source = folder .. "holdings.csv", levels = { "class", "holding" }, attributes = "currency" })
 
-local rates = ws:cube("rates", { dimensions = "currency", measures = { { "rate", required = true } } })
+local rates = ws:cube("rates", { dimensions = "currency", measures = "rate" })
 rates:load(folder .. "rates.csv")
 
 local book = ws:cube("book", { dimensions = "holding", measures = { "quantity", "price" } })
 book:load(folder .. "holdings.csv")
-book:calc("value", "quantity * price * rates.rate[currency = holding.currency]", { at = "leaves" })
+book:calc("value", "convert(quantity * price, rates.rate[currency = holding.currency])", { at = "leaves" })
 
 local ABROAD = { currency = { except = "USD" } }
 

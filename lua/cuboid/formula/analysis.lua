@@ -61,6 +61,7 @@ function M.identity(tree)
   if not numbers[tree] then
     local parts = { tree.op, tree.name or "", tree.text or "\1", tree.how or "", tree.back or "" }
     parts[6] = ("%p %p %p %p %p"):format(tree.cube, tree.axis, tree.field, tree.call, tree.equation)
+    parts[7] = tree.rate
     for _, name in ipairs(check.sorted_keys(tree.where or {})) do
       parts[#parts + 1] = name .. "=" .. tostring(tree.where[name])
     end

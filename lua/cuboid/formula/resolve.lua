@@ -5,6 +5,7 @@
 ---  at         its operand in `cube`, at the coordinates `where` and `lookups`
 ---  shift, window, above, standing   see comparisons.lua
 ---  apply      a Lua function, `call`, of its operands
+---Any node may have `rate`: it is the rate of a `convert`, which must have a value, and messages call it that.
 local check = require "cuboid.schema.check"
 local comparisons = require "cuboid.formula.comparisons"
 local fields = require "cuboid.schema.field"
@@ -149,8 +150,20 @@ end
 
 ---@param resolver cuboid.Resolver
 ---@param node cuboid.Tree
+---@return cuboid.Tree
+local function conversion(resolver, node)
+  if #node ~= 2 then check.fail("%s: convert takes an amount and a rate, not %d arguments", resolver.what, #node) end
+  local amount, rate = resolve(resolver, node[1]), resolve(resolver, node[2])
+  local name = rate.source or rate.op == "measure" and rate.name
+  rate.rate = rate.op ~= "number" and (name and "the rate " .. name or "the rate of convert") or nil
+  return trees.of("*", amount, rate)
+end
+
+---@param resolver cuboid.Resolver
+---@param node cuboid.Tree
 ---@return cuboid.Tree?
 local function call(resolver, node)
+  if node.name == "convert" then return conversion(resolver, node) end
   local func = resolver.workspace.functions[node.name]
   if comparisons.has(node.name) then
     if not resolver.cube then
@@ -229,10 +242,15 @@ function resolve(resolver, tree)
   end)
 end
 
+---@param name string
+---@return boolean
+function M.is_built_in(name) return name == "convert" or comparisons.has(name) or postfix.is_function(name) end
+
 ---@param workspace cuboid.Shared
 ---@return string[]
 function M.function_names(workspace)
   local names = check.sorted_keys(workspace.functions)
+  names[#names + 1] = "convert"
   table.move(comparisons.NAMES, 1, #comparisons.NAMES, #names + 1, names)
   return table.move(postfix.NAMES, 1, #postfix.NAMES, #names + 1, names)
 end

@@ -1,9 +1,8 @@
 ---`ws:func`: functions that users add to formulas.
 local check = require "cuboid.schema.check"
-local comparisons = require "cuboid.formula.comparisons"
 local data = require "cuboid.schema.data"
 local formula = require "cuboid.formula"
-local postfix = require "cuboid.formula.postfix"
+local resolve = require "cuboid.formula.resolve"
 local trees = require "cuboid.formula.tree"
 
 local M = {}
@@ -20,10 +19,7 @@ local function from_formula(workspace, definition, title)
   local tree = formula.parse(definition.formula, "the formula of " .. title)
   trees.rewrite(tree, function(node)
     if node.op == "name" and not parameters[node.name] then check.unknown(title, "parameter", node.name, parameters) end
-    local is_known = node.op ~= "call"
-      or workspace.functions[node.name]
-      or comparisons.has(node.name)
-      or postfix.is_function(node.name)
+    local is_known = node.op ~= "call" or workspace.functions[node.name] or resolve.is_built_in(node.name)
     if not is_known then
       check.fail("%s calls %s, which is not defined yet; define that first", title, check.quote(node.name))
     end
@@ -38,9 +34,7 @@ end
 function M.define(workspace, name, definition, options)
   local title = "function " .. check.quote(check.name(name, "a function"))
   check.type(definition, "function|table", "the definition of " .. title)
-  if comparisons.has(name) or postfix.is_function(name) then
-    check.fail("%s is built in; choose another name", title)
-  end
+  if resolve.is_built_in(name) then check.fail("%s is built in; choose another name", title) end
   local former = workspace.functions[name]
   if former and not data.equal(former.definition, definition) then
     check.fail("%s is already defined in another way; choose another name", title)

@@ -1,4 +1,4 @@
----Measures marked `required`, such as exchange rates: a formula must not quietly drop a cell for want of one.
+---Measures marked `required`, and the rates of `convert`: a formula must not quietly drop a cell for want of one.
 local analysis = require "cuboid.formula.analysis"
 local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
@@ -12,17 +12,27 @@ local SUPPOSED, WITHOUT = "\1supposed", "\1without"
 local of = trees.of
 
 ---The required measure behind each measure that has been looked at.
----@class cuboid.Requirements: { [cuboid.Measure]: cuboid.Measure|false }
+---@class cuboid.Requirements: { [cuboid.Measure]: { title: string }|false }
 ---@field are_elsewhere boolean? some of those are another cube's
 
 ---What is made of required measures alone, such as an inverse rate or an average of rates, is required too.
 ---@param cube cuboid.Cube
 ---@param tree cuboid.Tree
 ---@param known cuboid.Requirements
----@return cuboid.Measure? one of those measures
+---@return { title: string }? one of those measures, or a rate
 function M.behind(cube, tree, known)
   local found
-  local is_required = analysis.every_term(tree, function(term)
+  local function is_required(term)
+    if term.rate then
+      found = found or { title = term.rate }
+      return true
+    end
+    if not analysis.is_term(term) then
+      for _, operand in ipairs(term) do
+        if not is_required(operand) then return false end
+      end
+      return true
+    end
     if term.op == "attribute" then return true end
     local measure = term.op == "measure" and cube.measure_named[term.name]
     if measure and known[measure] == nil then
@@ -35,8 +45,8 @@ function M.behind(cube, tree, known)
       or is_moved and M.behind(views.in_scenario(term.cube or cube, cube.scenario), term[1], known)
     found = found or behind or nil
     return behind and true or false
-  end)
-  return is_required and found or nil
+  end
+  return is_required(tree) and found or nil
 end
 
 ---@param tree cuboid.Tree

@@ -61,9 +61,8 @@ function Sheet:equation(name, title, tree)
   for _, operand in ipairs(equation.call and tree or {}) do
     need(operand)
   end
-  equation.tree = not equation.call
-      and trees.rewrite(tree, function(node) return analysis.is_term(node) and need(node) or nil end)
-    or nil
+  local function as_column(node) return (analysis.is_term(node) or node.rate and node ~= tree) and need(node) or nil end
+  equation.tree = not equation.call and trees.rewrite(tree, as_column) or nil
   if #equation.required == #equation.needs or required.behind(self.cube, tree, self.required) then
     equation.required = {}
   end
