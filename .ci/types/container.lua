@@ -21,8 +21,9 @@ function core.container(engine, path, options) end
 ---Makes an empty file that is to become a path that does not exist.
 ---@param engine core.Engine
 ---@param path string
+---@param like string? a file whose permissions it takes
 ---@return string partial
-function core.new_file_beside(engine, path) end
+function core.new_file_beside(engine, path, like) end
 
 ---@param engine core.Engine
 ---@param partial string
@@ -95,9 +96,6 @@ function Container:get_outline(base, pieces, crown) end
 ---Gives free pages back to the system.
 function Container:shrink() end
 
----@param path string
-function Container:backup(path) end
-
 ---@return integer bytes
 ---@return integer free
 function Container:usage() end
@@ -131,6 +129,11 @@ function Outline:stand_in(level, id) end
 ---@param from table<"levels"|"hierarchies"|"attributes", (integer|false)[]>
 ---@return core.Outline
 function Outline:reshaped(like, from) end
+
+---The same members, without the labels and values that none has any longer and that `mentioned` lacks.
+---@param mentioned string
+---@return core.Outline
+function Outline:scrubbed(mentioned) end
 
 ---@class core.Frame
 local Frame = {}

@@ -192,21 +192,12 @@ static int file_shrink(lua_State *L) {
   return 0;
 }
 
-static int file_backup(lua_State *L) {
-  const char *path = luaL_checkstring(L, 2);
-  Job *job = bind_job(L, 1);
-  if (!container_backup(job, self(L), path)) bind_raise(L, job);
-  return 0;
-}
-
-/* core.new_file_beside(engine, path) returns its name. */
+/* core.new_file_beside(engine, path, like) returns its name. */
 static int core_new_file_beside(lua_State *L) {
-  const char *path = luaL_checkstring(L, 2);
+  const char *path = luaL_checkstring(L, 2), *like = luaL_optstring(L, 3, NULL);
   Job *job = bind_job(L, 1);
   char partial[PATH_MAX];
-  int descriptor = container_new_file(job, path, partial);
-  if (descriptor < 0) bind_raise(L, job);
-  (void)close(descriptor);
+  if (!container_new_file(job, path, like, partial)) bind_raise(L, job);
   lua_pushstring(L, partial);
   return 1;
 }
@@ -301,7 +292,6 @@ void bind_open_container(lua_State *L) {
       {"put_crown", file_put_crown},
       {"get_outline", file_get_outline},
       {"shrink", file_shrink},
-      {"backup", file_backup},
       {"usage", file_usage},
       {"verify", file_verify},
       {"damaged", file_damaged},

@@ -2,6 +2,7 @@
 #include "base/date.h"
 #include "bind/members.h"
 #include "outline/reshape.h"
+#include "outline/scrub.h"
 
 #include <stdlib.h>
 #include <utf8proc.h>
@@ -133,6 +134,14 @@ static int outline_reshaped(lua_State *L) {
   read_origins(L, "attributes", from.attributes, shape->attribute_count, old->attribute_count);
   Job *job = bind_job(L, 1);
   return bind_push(L, job, BIND_OUTLINE, reshape_outline(job, outline, shape, &from));
+}
+
+static int outline_scrubbed(lua_State *L) {
+  const Outline *outline = self(L);
+  Text mentioned;
+  mentioned.bytes = luaL_checklstring(L, 2, &mentioned.length);
+  Job *job = bind_job(L, 1);
+  return bind_push(L, job, BIND_OUTLINE, scrub_outline(job, outline, mentioned));
 }
 
 static int outline_moves(lua_State *L) {
@@ -322,6 +331,7 @@ void bind_open_outline(lua_State *L) {
       {"load", outline_with},
       {"with_virtual", outline_adding_virtual},
       {"reshaped", outline_reshaped},
+      {"scrubbed", outline_scrubbed},
       {"moves", outline_moves},
       {"stand_in", outline_stand_in_at},
       {"__len", outline_length},

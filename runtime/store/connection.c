@@ -1,6 +1,7 @@
 #include "store/connection.h"
 
 #include "store/shared_file.h"
+#include "store/stamp.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,10 +32,15 @@ static bool fail_system(Job *job, const Connection *connection, const char *acti
   return job_fail(job, "cannot %s %s: %s", action, connection->shelf->name, strerror(errno));
 }
 
-bool connection_fail(Job *job, const Connection *connection) {
-  int code = sqlite3_errcode(connection->db) & 0xFF, cause = sqlite3_system_errno(connection->db);
-  const char *name = connection->shelf->name, *message = sqlite3_errmsg(connection->db);
+static bool fail_with(Job *job, const Connection *connection, int status, const char *message) {
+  int code = status & 0xFF, cause = sqlite3_system_errno(connection->db);
+  const char *name = connection->shelf->name;
   switch (code) {
+  case SQLITE_MISMATCH:
+    return job_fail(job,
+                    "%s has replaced another file, whose log is still beside it; close it everywhere, delete %s, and "
+                    "open it again",
+                    name, connection->log_path);
   case SQLITE_ERROR:
   case SQLITE_CONSTRAINT:
   case SQLITE_TOOBIG:
@@ -46,6 +52,20 @@ bool connection_fail(Job *job, const Connection *connection) {
     return job_fail(job, "cannot use %s: %s; it stays at its last commit", name,
                     code == SQLITE_IOERR && cause ? strerror(cause) : message);
   }
+}
+
+bool connection_fail(Job *job, const Connection *connection) {
+  return fail_with(job, connection, sqlite3_errcode(connection->db), sqlite3_errmsg(connection->db));
+}
+
+bool connection_check_log(Job *job, Connection *connection) {
+  int status = stamp_check(connection->db, &connection->stamp);
+  return status == SQLITE_OK || fail_with(job, connection, status, sqlite3_errstr(status));
+}
+
+bool connection_stamp_log(Job *job, const Connection *connection) {
+  int status = stamp_renew(connection->db);
+  return status == SQLITE_OK || fail_with(job, connection, status, sqlite3_errstr(status));
 }
 
 bool connection_run(Job *job, const Connection *connection, const char *sql) {
@@ -195,6 +215,7 @@ static bool open_database(Job *job, Connection *connection) {
 bool connection_open(Job *job, Connection *connection, const char *path) {
   bool has_log = true;
   connection->process = getpid();
+  connection->stamp = -1;
   /* SQLite's own tools make copies that have no log, and starting one needs the file to itself. */
   bool opened = open_descriptor(job, connection, path) && create_if_empty(job, connection) &&
                 check_header(job, connection, &has_log) && open_database(job, connection) &&
@@ -207,12 +228,13 @@ bool connection_open(Job *job, Connection *connection, const char *path) {
 
 /* SQLite folds the log into the file as the last user leaves, with readers locked out. Doing so first keeps that short.
  */
-static void prepare_to_leave(const Connection *connection) {
-  bool is_ours = connection->process == getpid();
-  bool is_untouchable = !is_ours || (connection->shelf->damaged && log_bytes(connection) > 0);
-  (void)sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_untouchable, NULL);
-  if (!is_ours) return; /* its locks are the parent's too */
+static void prepare_to_leave(Connection *connection) {
+  (void)sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+  if (connection->process != getpid()) return; /* its locks are the parent's too */
   if (!sqlite3_get_autocommit(connection->db)) (void)sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
+  bool is_untouchable = log_bytes(connection) > 0 &&
+                        (connection->shelf->damaged || stamp_check(connection->db, &connection->stamp) != SQLITE_OK);
+  (void)sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_untouchable, NULL);
   if (!is_untouchable && !connection->read_only && connection->writable && guard_try_lock(&connection->guard)) {
     (void)sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
   }

@@ -21,6 +21,7 @@ typedef struct Connection {
   bool writable;
   bool frozen; /* read without SQLite's log or locks, because they cannot be created */
   struct stat status;
+  int64_t stamp; /* see store/stamp.h */
 } Connection;
 
 /* The caller has set the shelf, `read_only` and the guard's name and patience. Unless it is read-only, a file that is
@@ -36,6 +37,12 @@ bool connection_is_stale(const Connection *connection);
 
 /* Fails unless the file can be written, and is still where it was opened. */
 bool connection_check_writable(Job *job, const Connection *connection);
+
+/* At the start of each transaction: fails if the log is that of another file, which this one was copied over. */
+bool connection_check_log(Job *job, Connection *connection);
+
+/* Before each commit. */
+bool connection_stamp_log(Job *job, const Connection *connection);
 
 /* Fails the job with SQLite's last error, and returns false. */
 bool connection_fail(Job *job, const Connection *connection);

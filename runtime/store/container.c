@@ -48,6 +48,7 @@ struct Container {
   Cursor cursors[WORKERS_MAX];
   bool closed;
   bool writes;
+  bool has_committed;
   bool is_broken; /* a write failed, and SQLite may have rolled back the others */
   ChunkRun root;
   int64_t next_id;
@@ -230,8 +231,10 @@ bool container_begin(Job *job, Container *container, bool writes, ChunkRun *root
     sqlite3_randomness(sizeof container->salt, &container->salt);
     (void)sqlite3_wal_hook(connection->db, count_log_pages, container);
   }
-  if (run(job, container, prepared(container, writes ? BEGIN_WRITE : BEGIN_READ)) && read_head(job, container, root))
+  if (run(job, container, prepared(container, writes ? BEGIN_WRITE : BEGIN_READ)) &&
+      connection_check_log(job, connection) && read_head(job, container, root)) {
     return true;
+  }
   container_end(container);
   return false;
 }
@@ -294,16 +297,34 @@ static void fold_log(Container *container, int patient_mode) {
   if (waits) container->restart_at = status == SQLITE_OK ? 0 : container->log_pages / 2 * 4;
 }
 
+static bool stamp(Job *job, Container *container) {
+  container->is_broken = !connection_stamp_log(job, &container->connection);
+  return !container->is_broken;
+}
+
+/* Until its first commit is folded in, the file is the very same as a copy that was made while it was closed. Put back
+ * after a crash, that copy would pass for the log's own file. */
+static void fold_first_commit(Container *container) {
+  sqlite3 *db = container->connection.db;
+  (void)sqlite3_busy_timeout(db, 0);
+  (void)sqlite3_wal_checkpoint_v2(db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+  (void)sqlite3_busy_timeout(db, BUSY_MILLISECONDS);
+  container->has_committed = true;
+}
+
 bool container_commit(Job *job, Container *container, ChunkRun root, bool folds) {
   Head head = {0, CONNECTION_FORMAT, container->next_id, root};
   head.checksum = checksum_of(&head);
   if (container->shelf.damaged) return connection_check_writable(job, &container->connection);
-  if (!container_put(job, container, HEAD_ID, (Text){(const char *)&head, sizeof head}) ||
+  if (!container_put(job, container, HEAD_ID, (Text){(const char *)&head, sizeof head}) || !stamp(job, container) ||
       !run(job, container, prepared(container, COMMIT))) {
     return false;
   }
   container->root = root;
-  if (folds || container->log_pages > LOG_PAGES) fold_log(container, SQLITE_CHECKPOINT_RESTART);
+  if (!container->has_committed)
+    fold_first_commit(container);
+  else if (folds || container->log_pages > LOG_PAGES)
+    fold_log(container, SQLITE_CHECKPOINT_RESTART);
   /* The commit stands, so a failure here is left for the next write to report. */
   Job aside = job_branch(job);
   aside.error = &(Error){0};
@@ -312,25 +333,11 @@ bool container_commit(Job *job, Container *container, ChunkRun root, bool folds)
 }
 
 bool container_shrink(Job *job, Container *container) {
-  if (!check_begun(job, container, true)) return false;
+  if (!check_begun(job, container, true) || !stamp(job, container)) return false;
   container->is_broken = !connection_run(job, &container->connection, "PRAGMA incremental_vacuum; COMMIT");
   if (container->is_broken) return false;
   fold_log(container, SQLITE_CHECKPOINT_TRUNCATE);
   return run(job, container, prepared(container, BEGIN_WRITE));
-}
-
-static bool copy_pages(Job *job, const Container *container, const char *partial, const char *path) {
-  sqlite3 *copy = NULL;
-  int status = sqlite3_open_v2(partial, &copy, SQLITE_OPEN_READWRITE, NULL);
-  if (status == SQLITE_OK) status = sqlite3_exec(copy, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
-  sqlite3_backup *backup = status ? NULL : sqlite3_backup_init(copy, "main", container->connection.db, "main");
-  if (!backup && status == SQLITE_OK) status = sqlite3_errcode(copy);
-  while (backup && status == SQLITE_OK && job_may_go_on(job)) status = sqlite3_backup_step(backup, LOG_PAGES);
-  int finished = sqlite3_backup_finish(backup);
-  (void)sqlite3_close(copy);
-  if (status == SQLITE_DONE && finished == SQLITE_OK) return true;
-  return job_fail(job, "cannot copy %s to %s: %s", container->shelf.name, path,
-                  sqlite3_errstr(status == SQLITE_DONE ? finished : status));
 }
 
 static bool fail_backup(Job *job, const char *path) {
@@ -338,34 +345,23 @@ static bool fail_backup(Job *job, const char *path) {
                   errno == EEXIST ? "it exists; delete it and its log first, or choose another name" : strerror(errno));
 }
 
-int container_new_file(Job *job, const char *path, char partial[PATH_MAX]) {
+bool container_new_file(Job *job, const char *path, const char *like, char partial[PATH_MAX]) {
   (void)snprintf(partial, PATH_MAX, "%s-wal", path);
   bool is_taken = access(path, F_OK) == 0 || access(partial, F_OK) == 0;
   uint32_t suffix;
   sqlite3_randomness(sizeof suffix, &suffix);
   (void)snprintf(partial, PATH_MAX, "%s%s.%08x", path[0] == '/' ? "" : "./", path, suffix);
+  struct stat status = {.st_mode = DEFFILEMODE};
+  if (like && stat(like, &status) != 0) status.st_mode = S_IRUSR;
   errno = EEXIST;
-  int descriptor = is_taken ? -1 : open(partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) (void)fail_backup(job, path);
-  return descriptor;
+  int descriptor =
+      is_taken ? -1 : open(partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, (status.st_mode & DEFFILEMODE) | S_IWUSR);
+  return (descriptor >= 0 && close(descriptor) == 0) || fail_backup(job, path);
 }
 
 bool container_publish(Job *job, const char *partial, const char *path) {
   return (renameat2(AT_FDCWD, partial, AT_FDCWD, path, RENAME_NOREPLACE) == 0 && connection_sync_folder(path)) ||
          fail_backup(job, path);
-}
-
-bool container_backup(Job *job, Container *container, const char *path) {
-  char partial[PATH_MAX];
-  int descriptor = check_begun(job, container, false) ? container_new_file(job, path, partial) : -1;
-  if (descriptor < 0) return false;
-  bool copied =
-      (fchmod(descriptor, (container->connection.status.st_mode & 0666) | S_IWUSR) == 0 || fail_backup(job, path)) &&
-      copy_pages(job, container, partial, path) && (fsync(descriptor) == 0 || fail_backup(job, path)) &&
-      container_publish(job, partial, path);
-  (void)close(descriptor);
-  if (!copied) (void)unlink(partial);
-  return copied;
 }
 
 /* The first cell of a query's first row, as a number and as text. */

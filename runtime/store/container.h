@@ -48,12 +48,10 @@ bool container_remove(Job *job, Container *container, ChunkRun run);
 /* Returns free pages to the system. For a writer with nothing to commit. */
 bool container_shrink(Job *job, Container *container);
 
-/* Makes an empty file that is to become `path`, which must not exist. Returns its descriptor, or -1. */
-int container_new_file(Job *job, const char *path, char partial[PATH_MAX]);
+/* Makes an empty file that is to become `path`, which must not exist. It permits no more than `like` does, if that is
+ * not NULL. */
+bool container_new_file(Job *job, const char *path, const char *like, char partial[PATH_MAX]);
 bool container_publish(Job *job, const char *partial, const char *path);
-
-/* Writes the commit that is being read to a file that does not exist yet. */
-bool container_backup(Job *job, Container *container, const char *path);
 
 typedef struct ContainerUsage {
   int64_t bytes;

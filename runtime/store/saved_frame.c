@@ -71,14 +71,22 @@ static bool write_pages(Job *job, Container *container, const Frame *frame, cons
   return blob_put_run(job, container, writing.run, pack_sheaf, &writing);
 }
 
-static void write_column(BlobWriter *writer, const Frame *frame, const Column *column, ChunkRun run,
-                         const Mask *emptied) {
+/* That of a vector may still be the size of a value that has been replaced. */
+static double magnitude_to_save(const Job *job, const Vector *vector) {
+  Vector measured = {.type = vector->type, .count = vector->count, .data = vector->data};
+  vector_measure(job, &measured);
+  return measured.magnitude;
+}
+
+static void write_column(BlobWriter *writer, const Frame *frame, const Column *column, ChunkRun run, bool was_saved) {
   const Vector *vector = column->vector;
+  const Mask *emptied = was_saved ? paging_emptied(vector) : NULL;
   const Ranges *ranges = ranges_of(frame, column);
   blob_write_u32(writer, strlen(column->name) + 1);
   blob_write(writer, column->name, strlen(column->name) + 1);
   Heading heading = {
       vector->type, (uint8_t)vector->scale, vector->has_empty, ranges != NULL, emptied != NULL, vector->magnitude, run};
+  if (!was_saved && !ranges) heading.magnitude = magnitude_to_save(writer->job, vector);
   blob_write(writer, &heading, sizeof heading);
   if (ranges) blob_write_packed(writer, &ranges->blocks[0].least, 2 * frame->blocks->count);
   if (emptied) blob_write(writer, emptied->words, mask_words(frame->rows) * sizeof(uint64_t));
@@ -98,7 +106,7 @@ Frame *saved_frame_write(Job *job, Container *container, const Frame *frame, Chu
   for (int c = 0; c < frame->column_count; c++) {
     Column column = frame->columns[c];
     bool was_saved = paging_run(column.vector, container_shelf(container)).count > 0;
-    write_column(writer, frame, &column, runs[c], was_saved ? paging_emptied(column.vector) : NULL);
+    write_column(writer, frame, &column, runs[c], was_saved);
     if (runs[c].count == 0 || was_saved) continue;
     column.vector = paging_vector(job, container_shelf(container), runs[c],
                                   sheaf_at(column.vector, blocks, ranges_of(frame, &column), 0), NULL);

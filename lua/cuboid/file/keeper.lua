@@ -1,9 +1,9 @@
 ---A workspace's life: opening its file, snapshots, backups, giving space back, and closing.
 local access = require "cuboid.schema.access"
+local backups = require "cuboid.file.backup"
 local carrying = require "cuboid.file.carry"
 local check = require "cuboid.schema.check"
 local contents = require "cuboid.write.contents"
-local core = require "cuboid.core"
 local files = require "cuboid.write.files"
 local gates = require "cuboid.file.gate"
 local layers = require "cuboid.plan.layer"
@@ -96,31 +96,15 @@ function M.snapshot(workspace)
   return snapshot.handle
 end
 
----The file appears only once it is whole.
----@param workspace cuboid.Shared in memory
----@param path string
-local function save_as(workspace, path)
-  local copy, partial = workspace.make.workspace(), core.new_file_beside(workspace.engine, path)
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      M.close(copy)
-      os.remove(partial)
-    end,
-  })
-  copy.gate, copy.has_temporaries = gates.new(copy, partial, { timeout = 0 }), workspace.has_temporaries
-  copy.gate:pass("write", contents.copy, workspace, copy)
-  M.close(copy)
-  core.publish_file(workspace.engine, partial, path)
-end
-
 ---@param workspace cuboid.Shared
 ---@param path string
 function M.backup(workspace, path)
   local gate = workspace.gate
   access.check("write", files.check_path(path, "the argument of ws:backup"))
-  if not (gate and gate.file) then return save_as(workspace, path) end
-  if gate.mode == "write" then check.fail "ws:backup copies a commit, so call it after the transaction" end
-  gate.file:backup(path)
+  if gate and gate.file and gate.mode == "write" then
+    check.fail "ws:backup copies a commit, so call it after the transaction"
+  end
+  backups.write(workspace, path)
 end
 
 ---Rewrites the columns whose pages still hold values that were replaced or cleared, and builds such summaries anew.
