@@ -1,6 +1,8 @@
 #include "frame/join.h"
 
+#include "base/simd.h"
 #include "frame/keys.h"
+#include "outline/selection.h"
 
 #include <math.h>
 
@@ -10,8 +12,18 @@ typedef struct Matching {
   const Frame *frame;
   const char *const *on;
   Keys *keys;
+  Selection **held;  /* by key: the right frame's members, if ranks among those stand for ids */
   uint32_t *numbers; /* by row */
 } Matching;
+
+/* Any other member gets the rank after the last, and a total stays negative. */
+SIMD_KERNEL(rank_ids, (const Selection *held, int32_t *restrict ids, size_t count), (held, ids, count)) {
+  const Selection members = *held;
+  for (size_t i = 0; i < count; i++) {
+    int32_t id = ids[i] < 0 ? 0 : ids[i];
+    ids[i] = ids[i] < 0 ? -1 : selection_has(&members, id) ? selection_rank(&members, id) : members.count;
+  }
+}
 
 static bool read_keys(Job *job, const Matching *matching, size_t block, KeyBatch *batch) {
   size_t start = block * JOB_BLOCK_ROWS, left = matching->frame->rows - start;
@@ -25,7 +37,9 @@ static bool read_keys(Job *job, const Matching *matching, size_t block, KeyBatch
       return job_fail(job, "the column %s does not hold members, so frames cannot be joined on it",
                       TEXT_QUOTED(text_of(matching->on[k])));
     }
-    vector_read_ids(vector, span, ids + (size_t)k * span.count);
+    int32_t *column = ids + (size_t)k * span.count;
+    vector_read_ids(vector, span, column);
+    if (matching->held) SIMD_CHOOSE(span.simd, rank_ids)(matching->held[k], column, span.count);
   }
   *batch = (KeyBatch){(const uint32_t *)ids, span.count, 1, span.count};
   return true;
@@ -48,18 +62,47 @@ static bool find_block(Job *job, void *context, size_t block, int worker) {
   return true;
 }
 
-/* An array where the members leave few enough gaps, with one more place in each key for totals. */
-static Keys *keys_for(Job *job, const Frame *left, const Frame *right, const char *const *on, int key_count) {
+static Selection *members_held(Job *job, const Vector *vector, int32_t size) {
+  Selection *held = selection_new(job, size);
+  for (size_t start = 0; held && start < vector->count; start += JOB_BLOCK_ROWS) {
+    int32_t ids[JOB_BLOCK_ROWS];
+    Span span = vector_block(job, start, vector->count);
+    vector_read_ids(vector, span, ids);
+    for (size_t i = 0; i < span.count; i++) {
+      if (ids[i] >= 0 && !selection_has(held, ids[i])) selection_add(held, ids[i]);
+    }
+  }
+  return selection_seal(held);
+}
+
+/* An array where the members leave few enough gaps, with one more place in each key for totals. Failing that, an array
+ * by their ranks, which closes the gaps between the months of a calendar of days, say. */
+static bool open_keys(Job *job, Matching *matching, const Frame *left, int key_count) {
+  const Frame *right = matching->frame;
   uint32_t *sizes = job_alloc(job, (size_t)key_count, sizeof *sizes);
   double slots = 1, affordable = fmin((double)(left->rows + right->rows) * SLOTS_PER_ROW, FRAME_MAX_ROWS);
-  for (int k = 0; k < key_count && slots <= affordable; k++) {
-    const Vector *ours = frame_vector(job, left, on[k]), *theirs = frame_vector(job, right, on[k]);
-    if (!sizes || !ours || !theirs) return NULL;
+  bool can_rank = key_count > 1;
+  for (int k = 0; k < key_count; k++) {
+    const Vector *ours = frame_vector(job, left, matching->on[k]), *theirs = frame_vector(job, right, matching->on[k]);
+    if (!sizes || !ours || !theirs) return false;
     double size = fmax(ours->magnitude, theirs->magnitude) + 2;
     slots *= size;
     sizes[k] = (uint32_t)fmin(size, FRAME_MAX_ROWS);
+    can_rank &= size <= affordable && theirs->type <= VECTOR_I32 && theirs->scale == 0;
   }
-  return slots <= affordable ? keys_new_direct(job, key_count, sizes) : keys_new(job, key_count);
+  if (slots > affordable && can_rank) {
+    Selection **held = job_alloc(job, (size_t)key_count, sizeof(Selection *));
+    slots = 1;
+    for (int k = 0; k < key_count && slots <= affordable; k++) {
+      if (!held || !(held[k] = members_held(job, frame_vector(job, right, matching->on[k]), (int32_t)sizes[k])))
+        return false;
+      slots *= sizes[k] = (uint32_t)held[k]->count + 2;
+    }
+    if (slots <= affordable) matching->held = held;
+  }
+  matching->keys = slots <= affordable ? keys_new_direct(job, key_count, sizes) : keys_new(job, key_count);
+  if (matching->keys) matching->keys->most = right->rows;
+  return matching->keys != NULL;
 }
 
 static size_t blocks_in(const Frame *frame) { return (frame->rows + JOB_BLOCK_ROWS - 1) / JOB_BLOCK_ROWS; }
@@ -127,10 +170,10 @@ Frame *join_frames(Job *job, const Frame *left, const Frame *right, const char *
   _Static_assert(KEYS_ABSENT == VECTOR_NO_ROW, "a key's number is used as a row");
   if (kind < JOIN_ANTI && are_aligned(job, left, right, on, key_count))
     return add_right_columns(job, frame_copy(job, left), right, on, key_count, NULL, false);
-  Matching matching = {right, on, keys_for(job, left, right, on, key_count),
-                       job_alloc(job, right->rows, sizeof(uint32_t))};
-  if (matching.keys) matching.keys->most = right->rows;
-  if (job_failed(job) || !job_parallel(job, blocks_in(right), 0, add_block, &matching)) return NULL;
+  Matching matching = {right, on, .numbers = job_alloc(job, right->rows, sizeof(uint32_t))};
+  if (!matching.numbers || !open_keys(job, &matching, left, key_count) ||
+      !job_parallel(job, blocks_in(right), 0, add_block, &matching))
+    return NULL;
   if (kind < JOIN_ANTI && matching.keys->count < right->rows) {
     job_record_error(job, "the frame to join has several rows for the same members; roll it up first");
     return NULL;
