@@ -93,7 +93,7 @@ end
 ---Whether a formula is made of sums, differences and multiples of terms.
 ---@param tree cuboid.Tree
 ---@param is_linear fun(term: cuboid.Tree): boolean
----@param is_constant (fun(term: cuboid.Tree): boolean)? the terms that a factor may have; by default, none
+---@param is_constant (fun(term: cuboid.Tree): boolean)? the terms that a factor or a condition may have
 ---@return boolean
 function M.is_linear(tree, is_linear, is_constant)
   if TERMS[tree.op] then return is_linear(tree) end
@@ -101,6 +101,9 @@ function M.is_linear(tree, is_linear, is_constant)
   local function linear(operand) return M.is_linear(operand, is_linear, is_constant) end
   local function constant(operand)
     return M.every_term(operand, is_constant or function() return false end)
+  end
+  if op == "if" and is_constant then
+    return constant(a) and linear(b) and (not tree[3] or tree[3].op == "nil" or linear(tree[3]))
   end
   if op == "neg" then return linear(a) end
   if op == "+" or op == "-" then return linear(a) and linear(b) end

@@ -133,6 +133,12 @@ orders(
   "buyers",
   "SELECT family, count(DISTINCT id) AS buyers FROM flat GROUP BY family"
 )
+orders(
+  "Distinct customers of each parent",
+  "account",
+  "buyers",
+  "SELECT ancestor, count(DISTINCT id) AS buyers FROM flat JOIN ancestors USING (account) GROUP BY ancestor"
+)
 orders("Median by region", "customer.region", "typical", "SELECT region, median(amount) FROM flat GROUP BY region")
 orders(
   "Two formulas by customer",
@@ -161,6 +167,12 @@ orders(
   [[SELECT region, sum(total)
     FROM (SELECT region, sum(amount) AS total FROM flat GROUP BY day, id, sku, account, region) AS cells
     WHERE total > 100 GROUP BY region]]
+)
+orders(
+  "A formula on an attribute",
+  "time.month",
+  "favoured",
+  "SELECT month, sum(CASE WHEN segment = 'segment 1' THEN amount * 2 ELSE amount END) FROM flat GROUP BY month"
 )
 
 local FACTS = "SELECT day, id, sku, account, amount, units, rebate, amount AS typical FROM flat WHERE "

@@ -33,6 +33,7 @@ function M.orders(ws, folder)
   cube:calc("part", 'share(amount, "customer")')
   cube:calc("change", 'amount - ago(amount, "year")')
   cube:calc("large", "if amount > 100 then amount", { at = "leaves" })
+  cube:calc("favoured", 'if customer.segment == "segment 1" then amount * 2 else amount', { at = "leaves" })
 end
 
 M.MAP = { time = "day", typical = "amount" }
