@@ -169,8 +169,6 @@ describe("the library's aggregator", function()
     { "compound_return", { 0.1, 0.2, -0.5 }, -0.34 },
     { "compound_return", { 0.1, -1 }, -1 },
     { "compound_return", { 0.1, -2 } },
-    { "mode", { 1, 7, 7, 9 }, 7 },
-    { "mode", { 9, 9, 2, 2, 1 }, 2 },
   } do
     local name, values, expected = table.unpack(case, 1, 3)
     it(("%s of %s is %s"):format(name, table.concat(values, ", "), expected or "empty"), function()

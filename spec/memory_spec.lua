@@ -18,6 +18,7 @@ local function workspace(measure)
   local ws = cuboid.open(nil, { threads = 1, block_rows = 4, cache = false })
   ws:calendar("time", { from = "2024-01-01", to = "2024-04-30", grain = "month" })
   ws:dimension("store", stores())
+  ws:aggregator("size", function(values) return #values end)
   ws:cube("sales", { dimensions = { "time", "store" }, measures = { measure or "v" } }):load(rows(SALES))
   return ws
 end
@@ -170,7 +171,8 @@ describe("running out of memory is harmless", function()
     ["a distinct count"] = { { "v", aggregate = "distinct", of = "store.city" } },
     ["a median"] = { { "v", aggregate = "median" } },
     ["a formula aggregator"] = { { "v", aggregate = "harmonic_mean" } },
-    ["a function aggregator"] = { { "v", aggregate = "mode" } },
+    ["a mode"] = { { "v", aggregate = "mode" } },
+    ["a function aggregator"] = { { "v", aggregate = "size" } },
   } do
     it("in a query with " .. what, function()
       local request = case[2] or { rows = "store.state" }

@@ -174,6 +174,30 @@ describe("an aggregate", function()
     return shops.over(ws, {}, facts, { { "v", aggregate = aggregate, fraction = fraction } }):get("v", {})
   end
 
+  it("may be a mode, the least of those that tie", function()
+    assert.equal(7, over(cuboid.open(), "mode", { 1, 7, "_", 7, 9 }))
+    assert.equal(2, over(cuboid.open(), "mode", { 9, 9, 2, 2, 1 }))
+  end)
+
+  it("that needs every fact is given for each member of a tree, also below one that is left out", function()
+    local ws = cuboid.open()
+    ws:dimension("who", {})
+    ws:dimension("unit", {
+      source = rows "id up sign; All _ +; Own All +; Hired All ~; Night Hired +; Day Hired +",
+      key = "id",
+      parent = "up",
+      sign = "sign",
+    })
+    local hours = ws:cube("hours", {
+      dimensions = { "unit", "who" },
+      measures = { { "v", aggregate = "median" }, { "people", aggregate = "distinct", of = "who" } },
+    })
+    hours:load(rows "id who v; All a 1; Own a 3; Own b 8; Night c 10; Night a 20; Day c 60")
+    local function shown(unit) return hours:query({ rows = "unit", where = { unit = unit } }):csv() end
+    assert.equal("unit,v,people\nAll,3,2\nOwn,5.5,2\nHired,20,2\nNight,15,2\nDay,60,1\n", shown())
+    assert.equal("unit,v,people\nHired,20,2\nNight,15,2\nDay,60,1\n", shown "Hired")
+  end)
+
   it("may be a median or a percentile", function()
     assert.equal(2.5, over(cuboid.open(), "median", { 100, 1, "_", 3, 2 }))
     assert.near(37, over(cuboid.open(), "percentile", { 40, 10, 30, 20 }, 0.9), 1e-10)

@@ -122,6 +122,11 @@ function Outline:between(from, to, level) end
 ---@return core.Selection
 function Outline:leaves(grain) end
 
+---The members that count under an ancestor at that depth, or that are one.
+---@param depth integer 0 for the roots
+---@return core.Selection
+function Outline:counted_at(depth) end
+
 ---The nearest common ancestor, if there is one.
 ---@param selection core.Selection
 ---@return integer? id

@@ -15,8 +15,8 @@ static void read_value(lua_State *L, void *item) {
   GroupValue *value = item;
   value->name = bind_field_name(L, "name");
   value->column = bind_field_string(L, -1, "column");
-  static const char *const reductions[] = {"sum",        "min",   "max",  "count",    "stddev",
-                                           "percentile", "first", "last", "distinct", NULL};
+  static const char *const reductions[] = {"sum",  "min",   "max",  "count",    "stddev", "percentile",
+                                           "mode", "first", "last", "distinct", NULL};
   lua_getfield(L, -1, "reduce");
   lua_getfield(L, -2, "fraction");
   value->reduction = (Reduction)luaL_checkoption(L, -2, NULL, reductions);

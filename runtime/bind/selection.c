@@ -104,6 +104,14 @@ static int outline_at_level(lua_State *L) {
   return bind_push(L, job, BIND_SELECTION, selection_seal(selection));
 }
 
+/* outline:counted_at(depth) */
+static int outline_counted_at(lua_State *L) {
+  const Outline *outline = outline_at_1(L);
+  int depth = bind_check_id(L, 2, OUTLINE_MAX_DEPTH + 2);
+  Job *job = bind_job(L, 1);
+  return bind_push(L, job, BIND_SELECTION, subset_counted_at(job, outline, depth));
+}
+
 /* outline:top(selection): the nearest common ancestor, or nothing. */
 static int outline_top(lua_State *L) {
   const Outline *outline = outline_at_1(L);
@@ -255,6 +263,7 @@ void bind_open_selection(lua_State *L) {
       {"between", outline_between},
       {"leaves", outline_leaves},
       {"top", outline_top},
+      {"counted_at", outline_counted_at},
       {"at_level", outline_at_level},
       {"by_level", outline_by_level},
       {"by_depth", outline_by_depth},

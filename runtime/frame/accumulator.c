@@ -9,8 +9,9 @@ static void prepare(Accumulator *accumulator, Intake intake) {
   switch (intake.reduction) {
   case REDUCE_COUNT: accumulator->reducer = &REDUCER_OF_SUMS; break;
   case REDUCE_SUM: accumulator->reducer = is_small_sum(intake) ? &REDUCER_OF_SUMS : &REDUCER_OF_TOTALS; break;
-  case REDUCE_DISTINCT: accumulator->reducer = &REDUCER_OF_SETS; break;
+  case REDUCE_DISTINCT: accumulator->reducer = intake.is_listed ? &REDUCER_OF_LISTS : &REDUCER_OF_SETS; break;
   case REDUCE_STDDEV: accumulator->reducer = &REDUCER_OF_MOMENTS; break;
+  case REDUCE_MODE:
   case REDUCE_PERCENTILE: accumulator->reducer = &REDUCER_OF_SAMPLES; break;
   default: accumulator->reducer = &REDUCER_OF_TOTALS;
   }

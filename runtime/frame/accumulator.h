@@ -11,6 +11,7 @@ typedef enum Reduction {
   REDUCE_COUNT,
   REDUCE_STDDEV,
   REDUCE_PERCENTILE,
+  REDUCE_MODE,
   REDUCE_FIRST, /* from here on, each row has a code too: the value with the least code */
   REDUCE_LAST,
   REDUCE_DISTINCT,
@@ -25,7 +26,8 @@ typedef struct Intake {
   VectorShape values;
   size_t rows; /* at most */
   size_t codes;
-  bool is_large; /* the states may outgrow the cache */
+  bool is_large;  /* the states may outgrow the cache */
+  bool is_listed; /* a distinct count keeps no bitmap for each group */
 } Intake;
 
 /* Some rows to add. */
@@ -73,7 +75,8 @@ struct Accumulator {
   struct Samples *samples; /* every value, where the reduction needs them all */
 };
 
-extern const Reducer REDUCER_OF_SUMS, REDUCER_OF_TOTALS, REDUCER_OF_SETS, REDUCER_OF_MOMENTS, REDUCER_OF_SAMPLES;
+extern const Reducer REDUCER_OF_SUMS, REDUCER_OF_TOTALS, REDUCER_OF_SETS, REDUCER_OF_LISTS, REDUCER_OF_MOMENTS,
+    REDUCER_OF_SAMPLES;
 
 /* Where all the addends go to one group, sums them as they are stored, so that only the sum need be widened. `sum` is
  * then that one cell, and its data `cell`. Returns false where that cannot be done. */

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LARGEST_LOT = 4096 };
+enum { LARGEST_LOT = 4096, ROWS_AHEAD = 16 };
 
 /* Decimals are counted in units of their last place. */
 typedef struct Moments {
@@ -61,7 +61,7 @@ SIMD_INLINE void add_value(Moments *state, VectorType type, const void *values, 
                             : isnan(*real))
     return;
   if (state->room == 0) {
-    *state = closed(*state);
+    if (state->count > 0) *state = closed(*state);
     if (state->count == 0 && type == VECTOR_F64) memcpy(&state->origin, real, sizeof *real);
     if (state->count == 0 && type != VECTOR_F64) state->origin = type == VECTOR_I64 ? *narrow : *wide;
     state->lot = state->room = state->count == 0 ? 1 : state->count < LARGEST_LOT ? (int32_t)state->count : LARGEST_LOT;
@@ -80,7 +80,13 @@ SIMD_INLINE void add_as(Moments *restrict states, const Addends *addends, Vector
                         const void *restrict values) {
   const uint32_t *restrict groups = addends->groups;
   size_t count = addends->span.count;
-  for (size_t i = 0; groups && i < count; i++) add_value(&states[groups[i]], type, values, i);
+  for (size_t i = 0; groups && i < count; i++) {
+    if (i + ROWS_AHEAD < count) {
+      __builtin_prefetch(&states[groups[i + ROWS_AHEAD]].count, 1);
+      __builtin_prefetch(&states[groups[i + ROWS_AHEAD]].origin, 1);
+    }
+    add_value(&states[groups[i]], type, values, i);
+  }
   if (groups) return;
   Moments state = states[addends->only];
   for (size_t i = 0; i < count; i++) add_value(&state, type, values, i);

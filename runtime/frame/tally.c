@@ -14,7 +14,7 @@ enum {
   TASKS_PER_WORKER = 32,
   CACHED_GROUPS_PER_BLOCK_ROW = 32,
   DENSE_BYTES_PER_ROW = 24, /* clearing and reading this much costs about what ranking a row does */
-  SET_BYTES_PER_ROW = 96,   /* and this much, what hashing one does */
+  SET_BYTES_PER_ROW = 32,   /* and this much, what listing one does */
   RANKED_CELLS_PER_ROW = 64,
   RANKED_MOST_CELLS = 1 << 29,
   DENSE_BYTES_PER_BLOCK_ROW = 64,
@@ -41,6 +41,7 @@ typedef struct Tally {
   Layout layout;
   int workers;
   Addressing addressing;
+  bool is_listed;           /* as in an Intake */
   const Selection *present; /* the keys that are ranked, once all have been seen */
   Intake *intakes;
   Partial partials[WORKERS_MAX];
@@ -57,22 +58,23 @@ static VectorShape shape_of_value(const TallySource *source, Slice slice, int va
   return shape;
 }
 
-static Intake intake_of(const GroupRequest *request, const Layout *layout, int value) {
+static Intake intake_of(const GroupRequest *request, const Layout *layout, bool is_listed, int value) {
   const GroupValue *wanted = &request->values[value];
   return (Intake){wanted->reduction, wanted->fraction, .codes = layout->places[request->key_count].range,
-                  .is_large = true};
+                  .is_large = true, .is_listed = is_listed};
 }
 
-static double dense_bytes(const GroupRequest *request, const Layout *layout) {
+static double dense_bytes(const GroupRequest *request, const Layout *layout, bool is_listed) {
   double bytes = 0;
-  for (int v = 0; v < request->value_count; v++) bytes += (double)accumulator_stride(intake_of(request, layout, v));
+  for (int v = 0; v < request->value_count; v++)
+    bytes += (double)accumulator_stride(intake_of(request, layout, is_listed, v));
   return bytes * layout->cells;
 }
 
 double tally_dense_bytes(const TallySource *source, Slice slice) {
   Layout layout;
   tally_lay_out(source, slice, &layout);
-  return dense_bytes(source->request, &layout);
+  return dense_bytes(source->request, &layout, false);
 }
 
 static size_t array_groups(const Tally *tally) {
@@ -296,32 +298,22 @@ static Frame *emit(Job *job, const Tally *tally, const Partial *partial) {
   return result;
 }
 
-/* Where a bitmap for each group would be too large: finds the different pairs of group and member, and counts those. */
-static Frame *count_pairs(Job *job, const TallySource *source, Slice slice, bool may_split) {
-  const GroupRequest *request = source->request;
-  GroupKey keys[GROUP_MAX_KEYS + 1];
-  for (int k = 0; k <= request->key_count; k++) keys[k] = *tally_key(request, k);
-  keys[request->key_count].name = request->values[0].name;
-  GroupValue present = {.column = request->values[0].column, .reduction = REDUCE_COUNT};
-  GroupRequest by_pair = {.keys = keys, .key_count = request->key_count + 1, .values = &present, .value_count = 1};
-  Frame *pairs =
-      tally_slice(job, &(TallySource){&by_pair, source->scan, source->selected, source->vectors}, slice, may_split);
-  if (!pairs) return NULL;
-  for (int k = 0; k < request->key_count; k++) keys[k] = (GroupKey){keys[k].name, keys[k].name, NULL};
-  GroupValue count = {.name = request->values[0].name, .reduction = REDUCE_COUNT};
-  return group_frames(job, &(GroupRequest){{&pairs, 1}, NULL, 0, keys, request->key_count, &count, 1}, NULL);
+static bool affords_array(const Job *job, const Tally *tally, double bytes_per_row) {
+  const GroupRequest *request = tally->source->request;
+  double affordable = (double)tally->slice.rows / tally->workers * bytes_per_row * request->value_count +
+                      (double)DENSE_BYTES_PER_BLOCK_ROW * job->engine.block_rows;
+  return dense_bytes(request, &tally->layout, tally->is_listed) <= fmin(affordable, DENSE_MOST_BYTES);
 }
 
-static Addressing choose_addressing(const Job *job, const Tally *tally) {
+static void choose_addressing(const Job *job, Tally *tally) {
   const GroupRequest *request = tally->source->request;
+  double rankable = fmin((double)tally->slice.rows / tally->workers * RANKED_CELLS_PER_ROW, RANKED_MOST_CELLS);
   bool counts_sets = request->values[0].reduction == REDUCE_DISTINCT;
-  double rows = (double)tally->slice.rows / tally->workers;
-  double affordable = rows * (counts_sets ? SET_BYTES_PER_ROW : DENSE_BYTES_PER_ROW) * request->value_count +
-                      (double)DENSE_BYTES_PER_BLOCK_ROW * job->engine.block_rows;
-  if (dense_bytes(request, &tally->layout) <= fmin(affordable, DENSE_MOST_BYTES)) return BY_KEY;
-  if (counts_sets) return BY_HASH;
-  if (request->key_count == 0) return BY_KEY;
-  return tally->layout.cells <= fmin(rows * RANKED_CELLS_PER_ROW, RANKED_MOST_CELLS) ? BY_RANK : BY_HASH;
+  tally->is_listed = counts_sets && !affords_array(job, tally, SET_BYTES_PER_ROW);
+  if ((counts_sets && !tally->is_listed) || request->key_count == 0 || affords_array(job, tally, DENSE_BYTES_PER_ROW))
+    tally->addressing = BY_KEY;
+  else
+    tally->addressing = tally->layout.cells <= rankable ? BY_RANK : BY_HASH;
 }
 
 Frame *tally_slice(Job *job, const TallySource *source, Slice slice, bool may_split) {
@@ -329,15 +321,13 @@ Frame *tally_slice(Job *job, const TallySource *source, Slice slice, bool may_sp
   Tally tally = {.owner = job, .source = source, .slice = slice};
   tally_lay_out(source, slice, &tally.layout);
   tally.workers = job_workers(job, (slice.count + BLOCKS_PER_TASK - 1) / BLOCKS_PER_TASK, may_split ? slice.rows : 0);
-  tally.addressing = choose_addressing(job, &tally);
-  if (tally.addressing == BY_HASH && request->values[0].reduction == REDUCE_DISTINCT)
-    return count_pairs(job, source, slice, may_split);
+  choose_addressing(job, &tally);
   if (tally.addressing == BY_RANK && !find_present(job, &tally, may_split)) return NULL;
   double groups = tally.addressing == BY_HASH ? (double)slice.rows : (double)array_groups(&tally);
   tally.intakes = job_alloc(job, (size_t)request->value_count, sizeof *tally.intakes);
   if (!tally.intakes) return NULL;
   for (int v = 0; v < request->value_count; v++) {
-    tally.intakes[v] = intake_of(request, &tally.layout, v);
+    tally.intakes[v] = intake_of(request, &tally.layout, tally.is_listed, v);
     tally.intakes[v].values = shape_of_value(source, slice, v);
     tally.intakes[v].rows = slice.rows;
     tally.intakes[v].is_large = groups > (double)CACHED_GROUPS_PER_BLOCK_ROW * job->engine.block_rows;

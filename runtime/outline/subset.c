@@ -94,6 +94,25 @@ Selection *subset_in_groups(Job *job, const Grouping *grouping, const Selection 
   return selection_seal(selection);
 }
 
+Selection *subset_counted_at(Job *job, const Outline *outline, int depth) {
+  const Walk *walk = &outline->walks[0];
+  Selection *counted = selection_new(job, outline->count);
+  int32_t ends[OUTLINE_MAX_DEPTH + 1], open = 0; /* of the subtrees that hold the position */
+  for (int32_t position = 0; counted && position < walk->held;) {
+    int32_t member = walk->members[position];
+    while (open > 0 && ends[open - 1] <= position) open--;
+    const Number *sign = outline->signs ? &outline->signs[member] : NULL;
+    if (open > depth && sign && sign->kind == NUMBER_DECIMAL && sign->mantissa == 0) {
+      position = walk->end[member];
+      continue;
+    }
+    if (open >= depth) selection_add(counted, member);
+    ends[open++] = walk->end[member];
+    position++;
+  }
+  return selection_seal(counted);
+}
+
 /* The next selected member after the run of ids that share a group with `member`. */
 static int32_t after_run(const Grouping *grouping, const Selection *selection, int32_t member) {
   int32_t changes = selection_rank(grouping->changes, member + 1);

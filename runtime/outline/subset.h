@@ -14,6 +14,10 @@ Selection *subset_between(Job *job, const Outline *outline, int32_t from, int32_
 /* The leaves of a cube whose finest level is `grain`, not counting the hidden leaves of parents. */
 Selection *subset_leaves(Job *job, const Outline *outline, int grain);
 
+/* The members that count under an ancestor that has `depth` ancestors itself, or that are one: no sign of 0 lies
+ * between. */
+Selection *subset_counted_at(Job *job, const Outline *outline, int depth);
+
 /* The members whose groups are in `codes`, and the reverse. */
 Selection *subset_in_groups(Job *job, const Grouping *grouping, const Selection *codes);
 Selection *subset_groups_of(Job *job, const Grouping *grouping, const Selection *members);

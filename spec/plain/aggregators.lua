@@ -38,6 +38,20 @@ end
 
 function BUILT_IN.median(values) return BUILT_IN.percentile(values, { fraction = 0.5 }) end
 
+function BUILT_IN.mode(values)
+  local best, most
+  for i, value in ipairs(values) do
+    local count = 0
+    for j, other in ipairs(values) do
+      count = count + ((i == j or number.compare(value, other) == 0) and 1 or 0)
+    end
+    if not best or count > most or count == most and number.less(value, best) then
+      best, most = value, count
+    end
+  end
+  return number.to_double(best)
+end
+
 function BUILT_IN.stddev(values)
   local mean, squares = BUILT_IN.avg(values).float, 0
   for _, value in ipairs(floats_of(values)) do

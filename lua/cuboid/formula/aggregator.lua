@@ -46,6 +46,7 @@ M.BUILT_IN = {
   stddev = { name = "stddev", reduce = "stddev" },
   median = { name = "median", reduce = "percentile" },
   percentile = { name = "percentile", reduce = "percentile" },
+  mode = { name = "mode", reduce = "mode" },
 }
 
 local REDUCING = { sum = true, count = true, avg = true, min = true, max = true }

@@ -1,8 +1,11 @@
 ---Parent-child dimensions. A fact there counts under every ancestor, with a weight, so no grouping can roll it up:
 ---cells keep their own member until they are carried up the tree.
 local cells = require "cuboid.plan.cells"
+local core = require "cuboid.core"
+local data = require "cuboid.schema.data"
 local derived = require "cuboid.plan.derived"
 local formula = require "cuboid.formula"
+local segments = require "cuboid.plan.segments"
 local trees = require "cuboid.formula.tree"
 local where = require "cuboid.plan.where"
 
@@ -82,6 +85,45 @@ function M.carry(query, from, axis, wanted, signed)
   table.move(attributes, 1, #attributes, #held + 1, held)
   table.move(shown, 1, #shown, #held + 1, held)
   return { frame = frame, fields = held }
+end
+
+---@param axes cuboid.Axis[] from `before`
+---@param wanted cuboid.Field[]
+---@return boolean whether `group` can give `wanted`: no tree is to be climbed but one that is shown
+function M.can_group(axes, wanted)
+  for _, field in ipairs(#axes == 1 and wanted or {}) do
+    if field.is_tree and field.axis == axes[1] then return true end
+  end
+  return #axes == 0
+end
+
+---Groups for a reduction that takes no weights and cannot be merged. A shown tree is grouped a depth at a time, since
+---carrying would hold each row once for every ancestor.
+---@param query cuboid.Query
+---@param from cuboid.Cells
+---@param wanted cuboid.Field[]
+---@param reduction cuboid.Reduction
+---@param axis cuboid.Axis? the tree
+---@return cuboid.Cells
+function M.group(query, from, wanted, reduction, axis)
+  local engine = query.cube.engine
+  if not axis then return cells.group(engine, from, wanted, { reduction }) end
+  local outline, scope, depth, frames = axis.dimension.outline, query.scopes[axis], -1, {}
+  local above = where.top(query.cube, scope)
+  while above do
+    above, depth = select(4, outline:member(above)), depth + 1
+  end
+  for at = math.max(depth, 0), math.huge do
+    local counted = outline:counted_at(at)
+    if frames[1] and #counted == 0 then break end
+    if not (frames[1] and scope and #(counted & scope.selection) == 0) then
+      local ancestors <close> = outline:by_depth(1, at)
+      local filters = segments.joined(from.filters or {}, { { column = axis.name, selection = counted } })
+      local part = data.merged(from, { filters = filters, ancestors = ancestors })
+      frames[#frames + 1] = cells.group(engine, part, wanted, { reduction }).frame
+    end
+  end
+  return { frame = core.concat(engine, frames), fields = cells.essential(wanted) }
 end
 
 return M

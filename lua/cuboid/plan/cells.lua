@@ -17,6 +17,7 @@ local M = {}
 ---@field filters cuboid.Scopes? still to be applied to the segments
 ---@field title string? what an explanation calls the segments
 ---@field are_facts boolean?
+---@field ancestors core.Grouping? what they are grouped by for a field that shows a whole tree
 ---@field after_scan fun(counts: table)? is told what a scan of them read
 
 ---A value for `core.group`.
@@ -104,7 +105,8 @@ end
 ---@return table
 function M.key(cells, field)
   local source = assert(M.source_of(cells.fields, field))
-  return { column = source.name, name = field.name, grouping = not source.attribute and derived.grouping(field) or nil }
+  local grouping = field.is_tree and cells.ancestors or not source.attribute and derived.grouping(field) or nil
+  return { column = source.name, name = field.name, grouping = grouping }
 end
 
 ---Text that only these fields have. Names will not do: a tree and its leaves share one.

@@ -32,13 +32,9 @@ function M.prepare(query, measure)
   return function(wanted)
     local facts = cells.with_live_rows(cube, sources.facts(query), { measure }, measure.title .. " needs every fact")
     local needed, axes = ascent.before(cube, wanted)
-    if reduce and #axes == 0 then
-      return cells.group(
-        cube.engine,
-        facts,
-        wanted,
-        { { name = measure.name, column = measure.name, reduce = reduce, fraction = measure.fraction } }
-      )
+    if reduce and ascent.can_group(axes, wanted) then
+      local reduction = { name = measure.name, column = measure.name, reduce = reduce, fraction = measure.fraction }
+      return ascent.group(query, facts, wanted, reduction, axes[1])
     end
     local leaves = {}
     for i, field in ipairs(needed) do
