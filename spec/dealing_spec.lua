@@ -32,4 +32,41 @@ describe("a long file of facts", function()
       end
     end)
   end
+
+  -- A column is stored as offsets from a base for as long as its values lie close together.
+  local VALUES = {
+    ["never change"] = function() return 7 end,
+    ["rise"] = function(row) return row * row // 16 end,
+    ["fall from the greatest of 32 bits"] = function(row) return 0x7FFFFFFF - row * 9 end,
+    ["rise from the least of 32 bits"] = function(row) return row * 900 - 900 - 0x7FFFFFFF end,
+    ["fill three bytes"] = function(row) return row % 2 * 0xFFFFFF - 5 end,
+    ["outgrow three bytes"] = function(row) return row == ROWS and 0x1000000 or row % 2 * 0xFFFFFF end,
+    ["outgrow 32 bits"] = function(row) return row < ROWS // 2 and 100000 + row or row << 32 end,
+    ["gain decimals"] = function(row) return row < ROWS // 2 and 40000 + row % 9 or 40000.25 end,
+    ["come to be empty"] = function(row) return row ~= ROWS // 2 and 70000 + row or nil end,
+  }
+
+  for name, value_of in pairs(VALUES) do
+    it("keeps values that " .. name, function()
+      local lines, totals, greatest = { "item,amount" }, {}, -math.huge
+      for row = 1, ROWS do
+        local item, amount = row % 300 + 1, value_of(row)
+        lines[row + 1] = ("%d,%s"):format(item, amount or "")
+        totals[item], greatest = (totals[item] or 0) + (amount or 0), math.max(greatest, amount or greatest)
+      end
+      local path = files.holding(table.concat(lines, "\n"), ".csv")
+      for _, simd in ipairs { true, false } do
+        local ws = cuboid.open(nil, { threads = 2, block_rows = 19, simd = simd })
+        ws:dimension("item", {})
+        local cube = ws:cube("sales", { dimensions = "item", measures = { "amount", { "top", aggregate = "max" } } })
+        cube:load(path, { map = { top = "amount" } })
+        local found = {}
+        for _, record in ipairs(cube:query({ rows = "item", measures = "amount" }):records()) do
+          found[tonumber(record.item)] = record.amount
+        end
+        assert.same(totals, found)
+        assert.equal(greatest, cube:get "top")
+      end
+    end)
+  end
 end)

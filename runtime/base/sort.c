@@ -187,3 +187,21 @@ bool sort_by_key(Job *job, uint64_t *keys, uint32_t *rows, size_t count) {
   job_end(&scratch);
   return done;
 }
+
+void sort_short_keys(const uint32_t *restrict keys, size_t count, uint32_t *restrict rows, uint32_t *restrict spare) {
+  _Static_assert(SORT_SHORT_BITS == 2 * DIGIT_BITS, "two passes");
+  enum { DIGITS = 1 << DIGIT_BITS };
+  uint32_t lows[DIGITS + 1] = {0}, highs[DIGITS + 1] = {0}, ordered = 0;
+  for (uint32_t last = 0; ordered < count && keys[ordered] >= last; ordered++) last = keys[rows[ordered] = ordered];
+  if (ordered == count) return;
+  for (size_t i = 0; i < count; i++) {
+    lows[keys[i] % DIGITS + 1]++;
+    highs[keys[i] / DIGITS + 1]++;
+  }
+  for (size_t digit = 1; digit < DIGITS; digit++) {
+    lows[digit] += lows[digit - 1];
+    highs[digit] += highs[digit - 1];
+  }
+  for (uint32_t row = 0; row < count; row++) spare[lows[keys[row] % DIGITS]++] = row;
+  for (size_t i = 0; i < count; i++) rows[highs[keys[spare[i]] / DIGITS]++] = spare[i];
+}

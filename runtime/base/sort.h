@@ -12,4 +12,10 @@ bool sort_by_key(Job *job, uint64_t *keys, uint32_t *rows, size_t count);
 /* 0 to count - 1. */
 uint32_t *sort_identity(Job *job, size_t count);
 
+enum { SORT_SHORT_BITS = 22 };
+
+/* Lists the rows in the order of keys of that many bits, and ties as they come. It takes half the memory of the above.
+ */
+void sort_short_keys(const uint32_t *keys, size_t count, uint32_t *rows, uint32_t *spare);
+
 #endif

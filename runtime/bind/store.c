@@ -83,7 +83,8 @@ static int core_segments(lua_State *L) {
   luaL_argcheck(L, time < count && (time < 0 || outlines[time]), 5, "not a column of members");
   const char **names = bind_alloc(L, job, (size_t)cells->column_count, sizeof *names);
   for (int c = 0; c < cells->column_count; c++) names[c] = cells->columns[c].name;
-  Builder *builder = builder_new(job, names, cells->column_count, count, (int)time, time < 0 ? NULL : outlines[time]);
+  Builder *builder =
+      builder_new(job, names, cells->column_count, count, (int)time, time < 0 ? NULL : outlines[time], false);
   Frames segments = {0};
   (void)(builder && builder_append(job, builder, (Frames){&cells, 1}, 0) &&
          builder_finish(job, builder, outlines, NULL, &segments));

@@ -39,7 +39,7 @@ static bool common_shape(Numbers a, Numbers b, VectorShape *shape) {
 
 /* Copies the cells only if they are not of this type and scale already. */
 static const void *cells_as(Job *job, const Vector *vector, VectorType type, int scale) {
-  if (vector->type == type && vector->scale == scale) return vector->data;
+  if (vector->type == type && vector->scale == scale && !vector_is_slim(vector)) return vector->data;
   void *cells = job_alloc(job, vector->count, vector_width(type));
   if (cells) vector_read(vector, vector_span(job, 0, vector->count), type, scale, cells);
   return cells;
@@ -210,8 +210,8 @@ static Numbers multiply(Job *job, Numbers a, Numbers b, bool exact) {
 
 static bool are_signs(Numbers numbers) {
   const Vector *vector = numbers.vector;
-  return !numbers.constant && vector->type == VECTOR_I8 && vector->scale == 0 && vector->magnitude <= 1 &&
-         !memchr(vector->data, 0, vector->count);
+  if (numbers.constant || vector->type != VECTOR_I8 || vector->scale != 0 || vector->magnitude > 1) return false;
+  return !vector_is_slim(vector) && !memchr(vector->data, 0, vector->count);
 }
 
 /* Dividing by 100 is multiplying by 0.01, which needs no search for an even quotient. */

@@ -198,9 +198,7 @@ static Vector *own_vector(Job *job, Numbers numbers, bool bare) {
   const Vector *result = numbers.vector;
   if (!bare) return job_keep(job, result);
   if (numbers.constant) return vector_constant(job, vector_number(result, 0), numbers.count);
-  Vector *copy = vector_new(job, result->type, result->scale, numbers.count);
-  if (copy) memcpy(copy->data, result->data, numbers.count * vector_width(result->type));
-  return copy;
+  return vector_copy(job, result, 0, numbers.count);
 }
 
 Vector *expression_numbers(Job *job, const Expression *expression, ExpressionBatch batch) {

@@ -32,7 +32,10 @@ VectorShape vector_shape_with(VectorShape shape, const Vector *vector) {
   return shape_union(shape, (VectorShape){vector->type, vector->scale, vector->magnitude});
 }
 
-static void vector_destroy(void *object) { memory_free(((Vector *)object)->data); }
+static void vector_destroy(void *object) {
+  memory_free(((Vector *)object)->data);
+  memory_free(((Vector *)object)->slim.bytes);
+}
 
 Vector *vector_new(Job *job, VectorType type, int scale, size_t count) {
   Vector *vector = job_new(job, sizeof *vector, vector_destroy);
@@ -41,22 +44,6 @@ Vector *vector_new(Job *job, VectorType type, int scale, size_t count) {
   vector->scale = type == VECTOR_F64 ? 0 : scale;
   vector->count = vector->capacity = count;
   return vector;
-}
-
-static bool vector_reshape(Job *job, Vector *vector, VectorType type, int scale, size_t capacity) {
-  if (type == vector->type && scale == vector->scale) {
-    if (capacity != vector->capacity && !job_resize(job, &vector->data, capacity, vector_width(type))) return false;
-  } else {
-    void *data = NULL;
-    if (!job_resize(job, &data, capacity, vector_width(type))) return false;
-    vector_read(vector, vector_span(job, 0, vector->count), type, scale, data);
-    memory_free(vector->data);
-    vector->data = data;
-    vector->type = type;
-    vector->scale = scale;
-  }
-  vector->capacity = capacity;
-  return true;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
@@ -156,12 +143,25 @@ Vector *vector_from_numbers(Job *job, const Number *numbers, size_t count) {
 }
 
 Vector vector_view(const Vector *vector, size_t start, size_t count) {
-  return (Vector){.type = vector->type,
-                  .scale = vector->scale,
-                  .has_empty = vector->has_empty,
-                  .magnitude = vector->magnitude,
-                  .count = count,
-                  .data = (char *)vector->data + start * vector_width(vector->type)};
+  Vector view = {.type = vector->type,
+                 .scale = vector->scale,
+                 .has_empty = vector->has_empty,
+                 .magnitude = vector->magnitude,
+                 .count = count};
+  if (vector_is_slim(vector))
+    view.slim = slim_from(vector->slim, start);
+  else
+    view.data = (char *)vector->data + start * vector_width(vector->type);
+  return view;
+}
+
+Vector *vector_copy(Job *job, const Vector *vector, size_t start, size_t count) {
+  Vector *copy = vector_new(job, vector->type, vector->scale, count);
+  if (!copy) return NULL;
+  vector_read(vector, vector_span(job, start, count), copy->type, copy->scale, copy->data);
+  copy->magnitude = vector->magnitude;
+  copy->has_empty = vector->has_empty;
+  return copy;
 }
 
 void vector_repeat_first(const Vector *vector, size_t count) {
@@ -191,6 +191,7 @@ Vector *vector_from_ids(Job *job, const int32_t *ids, size_t count) {
                                                 : number_decimal(((const Cell *)vector->data)[row], vector->scale))
 
 Number vector_number(const Vector *vector, size_t row) {
+  if (vector_is_slim(vector)) return number_decimal(slim_at(vector->slim, row), vector->scale);
   switch (vector->type) {
   case VECTOR_I8: return CELL(int8_t, INT8_MIN);
   case VECTOR_I16: return CELL(int16_t, INT16_MIN);
@@ -206,23 +207,6 @@ int32_t vector_id(const Vector *vector, size_t row) {
   return number.kind == NUMBER_DECIMAL ? (int32_t)number.mantissa : -1;
 }
 
-bool vector_reserve(Job *job, Vector *vector, size_t capacity) {
-  return vector_reshape(job, vector, vector->type, vector->scale, capacity);
-}
-
-bool vector_append(Job *job, Vector *to, const Vector *from, size_t start, size_t count) {
-  VectorShape shape = vector_shape_with(vector_shape_with((VectorShape){0}, to), from);
-  size_t needed = to->count + count, grown = to->capacity + to->capacity / 2;
-  size_t capacity = needed <= to->capacity ? to->capacity : needed > grown ? needed : grown;
-  if (!vector_reshape(job, to, shape.type, shape.scale, capacity)) return false;
-  char *end = (char *)to->data + to->count * vector_width(to->type);
-  vector_read(from, vector_span(job, start, count), to->type, to->scale, end);
-  to->count = needed;
-  to->magnitude = shape.magnitude;
-  to->has_empty |= from->has_empty;
-  return true;
-}
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
 #define TAKE(Cell, empty)                                                                                              \
   do {                                                                                                                 \
@@ -230,12 +214,27 @@ bool vector_append(Job *job, Vector *to, const Vector *from, size_t start, size_
     Cell *restrict results = taken->data;                                                                              \
     for (size_t i = 0; i < count; i++) results[i] = gaps && rows[i] == VECTOR_NO_ROW ? (empty) : cells[rows[i]];       \
   } while (0)
+
+#define TAKE_SLIM(Cell, empty)                                                                                         \
+  do {                                                                                                                 \
+    Cell *restrict results = taken->data;                                                                              \
+    for (size_t i = 0; i < count; i++)                                                                                 \
+      results[i] = gaps && rows[i] == VECTOR_NO_ROW ? (empty) : (Cell)slim_at(slim, rows[i]);                          \
+  } while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+static size_t stored_width(const Vector *vector) {
+  return vector_is_slim(vector) ? vector->slim.width : vector_width(vector->type);
+}
+
+static const char *stored_cells(const Vector *vector) {
+  return vector_is_slim(vector) ? (const char *)vector->slim.bytes : vector->data;
+}
 
 void vector_fetch(const Vector *vector, Span span) {
   if (!vector || span.count == 0) return;
-  size_t width = vector_width(vector->type), bytes = (span.rows ? span.rows[span.count - 1] + 1U : span.count) * width;
-  const char *cells = (const char *)vector->data + span.start * width;
+  size_t width = stored_width(vector), bytes = (span.rows ? span.rows[span.count - 1] + 1U : span.count) * width;
+  const char *cells = stored_cells(vector) + span.start * width;
   if (span.rows && span.count * CACHE_LINE < bytes) {
     for (size_t i = 0; i < span.count; i++) __builtin_prefetch(cells + span.rows[i] * width, 0, 2);
   } else {
@@ -243,7 +242,20 @@ void vector_fetch(const Vector *vector, Span span) {
   }
 }
 
+static void gather_slim(Slim slim, const uint32_t *rows, bool gaps, Vector *taken) {
+  size_t count = taken->count;
+  switch (taken->type) {
+  case VECTOR_I8: TAKE_SLIM(int8_t, INT8_MIN); break;
+  case VECTOR_I16: TAKE_SLIM(int16_t, INT16_MIN); break;
+  default: TAKE_SLIM(int32_t, INT32_MIN);
+  }
+}
+
 void vector_gather(const Vector *vector, const uint32_t *rows, bool gaps, Vector *taken) {
+  if (vector_is_slim(vector)) {
+    gather_slim(vector->slim, rows, gaps, taken);
+    return;
+  }
   size_t count = taken->count;
   switch (vector->type) {
   case VECTOR_I8: TAKE(int8_t, INT8_MIN); break;
@@ -261,9 +273,9 @@ Vector *vector_take(Job *job, const Vector *vector, const uint32_t *rows, size_t
   taken->magnitude = vector->magnitude;
   taken->has_empty = vector->has_empty || gaps;
   /* The processor fetches ahead only for reads in order, so a small vector that will all be read is asked for first. */
-  size_t bytes = vector->count * vector_width(vector->type);
+  size_t bytes = vector->count * stored_width(vector);
   for (size_t at = 0; count >= vector->count && bytes <= CACHED_BYTES && at < bytes; at += CACHE_LINE)
-    __builtin_prefetch((const char *)vector->data + at);
+    __builtin_prefetch(stored_cells(vector) + at);
   vector_gather(vector, rows, gaps, taken);
   return taken;
 }
@@ -302,12 +314,4 @@ void vector_empty_marked(const Vector *vector, const uint64_t *marks, size_t sta
       }
     }
   }
-}
-
-bool vector_reorder(Job *job, Vector *vector, const uint32_t *rows) {
-  Vector copy = vector_view(vector, 0, vector->count);
-  if (!(copy.data = job_alloc(job, copy.count, vector_width(copy.type)))) return false;
-  memcpy(copy.data, vector->data, copy.count * vector_width(copy.type));
-  vector_gather(&copy, rows, false, vector);
-  return vector_reserve(job, vector, vector->count);
 }

@@ -2,12 +2,15 @@
  *
  * V1: the least value of an integer type, or NaN, marks an empty cell. Among ids, empty means a total.
  * V2: `magnitude` and `has_empty` may overstate but never understate: kernels choose their arithmetic by them.
- * V3: a vector never changes once a frame holds it. */
+ * V3: a vector never changes once a frame holds it.
+ * V4: a column of stored facts may be slim. It then has no `data`, and no empty cell, and is read only by the functions
+ *     here, which give its cells as those of its type. */
 #ifndef COLUMN_VECTOR_H
 #define COLUMN_VECTOR_H
 
 #include "base/job.h"
 #include "base/number.h"
+#include "column/slim.h"
 
 typedef enum VectorType { VECTOR_I8, VECTOR_I16, VECTOR_I32, VECTOR_I64, VECTOR_I128, VECTOR_F64 } VectorType;
 
@@ -30,8 +33,11 @@ typedef struct Vector {
   size_t count;
   size_t capacity;
   void *data;
+  Slim slim;
   struct Paging *paging; /* NULL unless the cells are in a file: see frame/paging.h */
 } Vector;
+
+static inline bool vector_is_slim(const Vector *vector) { return vector->slim.bytes != NULL; }
 
 /* A type and scale that can hold every cell of the vectors that were added to it. Starts as all zeros. */
 typedef struct VectorShape {
@@ -64,6 +70,9 @@ Vector *vector_from_numbers(Job *job, const Number *numbers, size_t count);
 /* Some of the cells, in place. It lasts as long as the vector, and cannot be retained. */
 Vector vector_view(const Vector *vector, size_t start, size_t count);
 
+/* The same cells, in a vector that is not slim. */
+Vector *vector_copy(Job *job, const Vector *vector, size_t start, size_t count);
+
 /* Negative ids become empty. */
 Vector *vector_from_ids(Job *job, const int32_t *ids, size_t count);
 
@@ -75,6 +84,12 @@ int32_t vector_id(const Vector *vector, size_t row);
 /* Adds `count` cells of `from` to the end of `to`, which widens and rescales as needed. Start with a vector of no
  * cells. */
 bool vector_append(Job *job, Vector *to, const Vector *from, size_t start, size_t count);
+
+/* Likewise, but `to` is slim for as long as that saves memory. */
+bool vector_append_slim(Job *job, Vector *to, const Vector *from, size_t start, size_t count);
+
+/* Gives it that type, scale and capacity, which must hold its cells. It is not slim afterwards. */
+bool vector_reshape(Job *job, Vector *vector, VectorType type, int scale, size_t capacity);
 
 /* Sets how many cells can be appended to before the vector must grow, counting those that it has. */
 bool vector_reserve(Job *job, Vector *vector, size_t capacity);
@@ -112,7 +127,11 @@ static inline Span vector_block(const Job *job, size_t start, size_t end) {
  */
 void vector_read(const Vector *vector, Span span, VectorType type, int scale, void *out);
 
-/* Likewise for up to a block of cells, which go to the given rows of `to`. */
+/* For a slim vector and up to a block of cells: a view of `buffer`, which receives them. The span becomes theirs there.
+ */
+Vector vector_unfold(const Vector *vector, Span *span, int32_t *buffer);
+
+/* As `vector_read`, for up to a block of cells, which go to the given rows of `to`. */
 void vector_scatter(const Vector *vector, Span span, const uint32_t *rows, const Vector *to);
 
 /* Has the cells fetched from memory, to be read soon. The vector may be NULL. */
@@ -131,9 +150,9 @@ typedef struct NarrowIds {
   VectorType type;
 } NarrowIds;
 
-/* The span's ids where they lie or, if they are not side by side, in `buffer`. */
+/* The span's ids where they lie or, if they are slim or not side by side, in `buffer`. */
 static inline NarrowIds vector_narrow_ids(const Vector *vector, Span span, int32_t *buffer) {
-  if (!span.rows && vector->type <= VECTOR_I32 && vector->scale == 0 && !vector->has_empty)
+  if (!span.rows && vector->data && vector->type <= VECTOR_I32 && vector->scale == 0 && !vector->has_empty)
     return (NarrowIds){(const char *)vector->data + (span.start << vector->type), vector->type};
   vector_read_ids(vector, span, buffer);
   return (NarrowIds){buffer, VECTOR_I32};

@@ -77,7 +77,7 @@ SIMD_KERNEL(convert, (const Vector *vector, Span span, VectorType type, int scal
   }
 }
 
-void vector_read(const Vector *vector, Span span, VectorType type, int scale, void *out) {
+static void read_plain(const Vector *vector, Span span, VectorType type, int scale, void *out) {
   if (type == vector->type && scale == vector->scale && !span.rows) {
     size_t width = vector_width(type);
     if (span.count) memcpy(out, (const char *)vector->data + span.start * width, span.count * width);
@@ -91,6 +91,40 @@ void vector_read(const Vector *vector, Span span, VectorType type, int scale, vo
   for (size_t i = 0; i < span.count; i++) {
     ((double *)out)[i] = number_to_double(vector_number(vector, span.start + (span.rows ? span.rows[i] : i)));
   }
+}
+
+static void read_slim(Slim slim, Span span, int32_t *restrict cells) {
+  if (span.rows)
+    slim_pick(span.simd, slim_from(slim, span.start), span.rows, span.count, cells);
+  else
+    slim_read(span.simd, slim_from(slim, span.start), span.count, cells);
+}
+
+Vector vector_unfold(const Vector *vector, Span *span, int32_t *buffer) {
+  read_slim(vector->slim, *span, buffer);
+  *span = (Span){.count = span->count, .simd = span->simd};
+  return (Vector){
+      .type = VECTOR_I32, .scale = vector->scale, .magnitude = vector->magnitude, .count = span->count, .data = buffer};
+}
+
+static void convert_slim(const Vector *vector, Span span, VectorType type, int scale, char *out) {
+  for (size_t done = 0; done < span.count; done += JOB_BLOCK_ROWS) {
+    int32_t buffer[JOB_BLOCK_ROWS];
+    size_t count = span.count - done < JOB_BLOCK_ROWS ? span.count - done : JOB_BLOCK_ROWS;
+    Span part = span.rows ? (Span){span.start, count, span.rows + done, span.simd}
+                          : (Span){span.start + done, count, NULL, span.simd};
+    Vector cells = vector_unfold(vector, &part, buffer);
+    read_plain(&cells, part, type, scale, out + done * vector_width(type));
+  }
+}
+
+void vector_read(const Vector *vector, Span span, VectorType type, int scale, void *out) {
+  if (!vector_is_slim(vector))
+    read_plain(vector, span, type, scale, out);
+  else if (type == VECTOR_I32 && scale == vector->scale)
+    read_slim(vector->slim, span, out);
+  else
+    convert_slim(vector, span, type, scale, out);
 }
 
 bool vector_mark_filled(const Job *job, const Vector *vector, uint8_t *filled) {

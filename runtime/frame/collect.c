@@ -83,6 +83,7 @@ static void copy_cells(const Collection *collection, size_t block, Span span, co
     if (from && listed) {
       gathered = vector_view(from, 0, span.count);
       gathered.data = is_alike ? to.data : cells;
+      gathered.slim = (Slim){0};
       vector_gather(from, listed, false, &gathered);
       if (is_alike) continue;
     }

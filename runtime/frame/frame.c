@@ -189,12 +189,8 @@ Frame *frame_take(Job *job, const Frame *frame, const uint32_t *rows, size_t cou
 Frame *frame_slice(Job *job, const Frame *frame, size_t start, size_t count) {
   Frame *result = frame_new(job, count);
   for (int c = 0; result && c < frame->column_count; c++) {
-    const Vector *whole = frame->columns[c].vector;
-    Vector *part = vector_new(job, whole->type, whole->scale, count);
-    if (!frame_put(job, result, frame->columns[c].name, part)) return NULL;
-    vector_read(whole, vector_span(job, start, count), part->type, part->scale, part->data);
-    part->magnitude = whole->magnitude;
-    part->has_empty = whole->has_empty;
+    if (!frame_put(job, result, frame->columns[c].name, vector_copy(job, frame->columns[c].vector, start, count)))
+      return NULL;
   }
   return result;
 }

@@ -28,8 +28,13 @@ bool iteration_open(Job *job, Iteration *batch) {
   batch->last_guesses = batch->before + cells;
   batch->last_residuals = batch->last_guesses + cells;
   for (size_t e = 0; e < count; e++) {
-    batch->views[e] = (Vector){
-        {1, NULL}, VECTOR_F64, 0, true, HUGE_VAL, batch->rows, batch->rows, batch->guesses + e * batch->rows, NULL};
+    batch->views[e] = (Vector){.shared = {1, NULL},
+                               .type = VECTOR_F64,
+                               .has_empty = true,
+                               .magnitude = HUGE_VAL,
+                               .count = batch->rows,
+                               .capacity = batch->rows,
+                               .data = batch->guesses + e * batch->rows};
   }
   return true;
 }

@@ -45,7 +45,7 @@ static bool find_readers(Job *job, Program *program) {
 /* Arithmetic is on 64 bits, so a column that several equations read is widened once. */
 static const Vector *column_for(const Program *program, const Batch *batch, Operand operand) {
   Vector *view = &batch->columns[operand.place];
-  if (view->data) return view;
+  if (view->data || vector_is_slim(view)) return view;
   *view = vector_view(operand.column, batch->span.start, batch->span.count);
   bool widens = view->type < VECTOR_I64 && program->readers[operand.place] > 1;
   int64_t *cells = widens ? job_alloc(batch->job, view->count, sizeof *cells) : NULL;
@@ -53,6 +53,7 @@ static const Vector *column_for(const Program *program, const Batch *batch, Oper
   vector_read(operand.column, batch->span, VECTOR_I64, view->scale, cells);
   view->type = VECTOR_I64;
   view->data = cells;
+  view->slim = (Slim){0};
   return view;
 }
 

@@ -20,9 +20,11 @@ typedef struct Cells {
   const void *data;
   VectorType type;
   bool has_empty;
+  const Slim *slim; /* NULL, or in place of `data` */
 } Cells;
 
 SIMD_INLINE int64_t cell_at(Cells cells, size_t row) {
+  if (cells.slim) return slim_at(*cells.slim, row);
   return cells.type == VECTOR_I64 ? ((const int64_t *)cells.data)[row] : vector_narrow_id(cells.data, cells.type, row);
 }
 
@@ -73,9 +75,25 @@ SIMD_INLINE void add_cells(Accumulator *accumulator, const Addends *addends, Cel
 SIMD_INLINE void add_as(Accumulator *accumulator, const Addends *addends, const void *data, VectorType type,
                         bool has_empty) {
   if (has_empty)
-    add_cells(accumulator, addends, (Cells){data, type, true});
+    add_cells(accumulator, addends, (Cells){data, type, true, NULL});
   else
-    add_cells(accumulator, addends, (Cells){data, type, false});
+    add_cells(accumulator, addends, (Cells){data, type, false, NULL});
+}
+
+SIMD_INLINE void add_slim_as(Accumulator *accumulator, const Addends *addends, size_t width) {
+  Slim slim = slim_from(addends->values->slim, addends->span.start);
+  slim.width = width;
+  add_cells(accumulator, addends, (Cells){.slim = &slim});
+}
+
+/* Adding to a group waits on memory, and hides the cost of unfolding each cell on the way. */
+SIMD_KERNEL(add_slim, (Accumulator * accumulator, const Addends *addends), (accumulator, addends)) {
+  switch (addends->values->slim.width) {
+  case 0: add_slim_as(accumulator, addends, 0); break;
+  case 1: add_slim_as(accumulator, addends, 1); break;
+  case 2: add_slim_as(accumulator, addends, 2); break;
+  default: add_slim_as(accumulator, addends, 3);
+  }
 }
 
 SIMD_KERNEL(add_stored, (Accumulator * accumulator, const Addends *addends), (accumulator, addends)) {
@@ -89,13 +107,26 @@ SIMD_KERNEL(add_stored, (Accumulator * accumulator, const Addends *addends), (ac
   }
 }
 
+static void add_whole_numbers(Accumulator *accumulator, Addends addends) {
+  int32_t buffer[JOB_BLOCK_ROWS];
+  Vector unfolded;
+  if (vector_is_slim(addends.values)) {
+    if (addends.groups && !addends.span.rows) {
+      SIMD_CHOOSE(addends.span.simd, add_slim)(accumulator, &addends);
+      return;
+    }
+    unfolded = vector_unfold(addends.values, &addends.span, buffer);
+    addends.values = &unfolded;
+  }
+  SIMD_CHOOSE(addends.span.simd, add_stored)(accumulator, &addends);
+}
+
 bool sums_condense(const Addends *addends, Vector *sum, int64_t *cell) {
   const Vector *values = addends->values;
   double magnitude = values->magnitude * JOB_BLOCK_ROWS;
   if (addends->groups || addends->span.rows || values->type > VECTOR_I64 || magnitude > VECTOR_I64_LIMIT) return false;
   int64_t state[2] = {0};
-  SIMD_CHOOSE(addends->span.simd, add_stored)
-  (&(Accumulator){.states = (char *)state}, &(Addends){.values = values, .span = addends->span});
+  add_whole_numbers(&(Accumulator){.states = (char *)state}, (Addends){.values = values, .span = addends->span});
   *cell = state[0] ? state[1] : VECTOR_EMPTY_I64;
   *sum = (Vector){
       .type = VECTOR_I64, .scale = values->scale, .has_empty = true, .magnitude = magnitude, .count = 1, .data = cell};
@@ -129,7 +160,8 @@ static bool add(Job *job, Accumulator *accumulator, const Addends *addends) {
     ready.span = (Span){.count = 1};
     converted.has_empty = true;
   }
-  if (counts || addends->span.rows || values->type > VECTOR_I64 || values->scale != accumulator->scale) {
+  if (counts || (addends->span.rows && !vector_is_slim(values)) || values->type > VECTOR_I64 ||
+      values->scale != accumulator->scale) {
     if (counts)
       read_ones(values, addends->span, buffer);
     else
@@ -138,7 +170,7 @@ static bool add(Job *job, Accumulator *accumulator, const Addends *addends) {
     ready.span.start = 0;
     ready.span.rows = NULL;
   }
-  SIMD_CHOOSE(ready.span.simd, add_stored)(accumulator, &ready);
+  add_whole_numbers(accumulator, ready);
   return true;
 }
 

@@ -143,7 +143,10 @@ static bool condense(Reduction reduction, const Addends *addends, Vector *one, i
   const Vector *values = addends->values;
   if (accumulator_needs_codes(reduction) || addends->groups || addends->span.rows || values->type > VECTOR_I32)
     return false;
-  SIMD_CHOOSE(addends->span.simd, find_extreme)(values, addends->span, reduction, cell);
+  int32_t buffer[JOB_BLOCK_ROWS];
+  Span span = addends->span;
+  Vector cells = vector_is_slim(values) ? vector_unfold(values, &span, buffer) : vector_view(values, 0, values->count);
+  SIMD_CHOOSE(span.simd, find_extreme)(&cells, span, reduction, cell);
   *one = (Vector){.type = VECTOR_I64,
                   .scale = values->scale,
                   .has_empty = true,

@@ -111,7 +111,7 @@ SIMD_TARGET static void mark_in_window(NarrowIds ids, size_t count, const SieveT
 
 /* Returns false, and leaves the marks alone, where the test cannot take many rows at once. */
 SIMD_INLINE bool mark_passing(Span span, const SieveTest *test, uint8_t *marks) {
-  int32_t buffer[JOB_BLOCK_ROWS];
+  _Alignas(64) int32_t buffer[JOB_BLOCK_ROWS];
   IdRange runs[FEW_RUNS];
   int run_count = runs_in_block(test, runs);
   if (run_count > 0) mark_as(vector_narrow_ids(test->ids, span, buffer), span.count, runs, run_count, marks);
@@ -176,6 +176,7 @@ SIMD_KERNEL(mark_filled, (Span span, const Vector *vector, uint8_t *restrict mar
 Span sieve_filled(Span span, const Vector *const *vectors, int count, uint16_t rows[JOB_BLOCK_ROWS]) {
   Marks marks = {0};
   for (int v = 0; v < count; v++) {
+    if (vectors[v] && !vectors[v]->has_empty) return span;
     if (vectors[v]) SIMD_CHOOSE(span.simd, mark_filled)(span, vectors[v], marks.bytes);
   }
   size_t most = span.count / ROWS_PER_FILLED, filled = marks_list(span.simd, &marks, span.count, most, rows);

@@ -172,7 +172,8 @@ static bool start_load(Job *job, Load *load) {
     if (!(load->rejected_ids = vector_new(job, VECTOR_I8, 0, 0))) return false;
   }
   const Outline *time = plan->time_axis < 0 ? NULL : plan->axes[plan->time_axis].outline;
-  load->builder = builder_new(job, load->names, columns, plan->axis_count, plan->time_axis, time);
+  load->builder =
+      builder_new(job, load->names, columns, plan->axis_count, plan->time_axis, time, !plan->follower.take_part);
   return load->builder && totals_start(job, &load->totals, plan, load->source);
 }
 

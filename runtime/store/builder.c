@@ -26,7 +26,7 @@ static int partition_level(const Outline *time) {
 }
 
 Builder *builder_new(Job *job, const char *const *names, int column_count, int dimension_count, int time_column,
-                     const Outline *time) {
+                     const Outline *time, bool slims) {
   Builder *builder = job_new(job, sizeof *builder, builder_destroy);
   if (!builder) return NULL;
   builder->names = names;
@@ -34,7 +34,9 @@ Builder *builder_new(Job *job, const char *const *names, int column_count, int d
   builder->time_column = time_column;
   builder->time_depth = time_column < 0 || time->count == 0 ? 0 : partition_level(time) + 1;
   const Grouping *partitions = builder->time_depth > 0 ? grouping_by_level(job, time, builder->time_depth - 1) : NULL;
-  builder->dealer = shared_retain(dealer_new(job, names, column_count, time_column, partitions));
+  /* Other ids keep their width, as unfolding them slows a filtered scan by a tenth. */
+  int first_slim = slims ? dimension_count : DEALER_NONE_SLIM;
+  builder->dealer = shared_retain(dealer_new(job, names, column_count, time_column, partitions, first_slim));
   return job_failed(job) ? NULL : builder;
 }
 

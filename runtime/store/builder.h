@@ -10,9 +10,10 @@ enum { BUILDER_MAX_DIMENSIONS = 64 };
 typedef struct Builder Builder;
 
 /* `names` lists the columns: `dimension_count` of member ids, then the values. It must outlive the builder.
- * `time_column` is the dimension to partition by, with the outline `time`, or -1. Its ids must be final. */
+ * `time_column` is the dimension to partition by, with the outline `time`, or -1. Its ids must be final.
+ * `slims` suits segments that stay in memory: see column/slim.h. */
 Builder *builder_new(Job *job, const char *const *names, int column_count, int dimension_count, int time_column,
-                     const Outline *time);
+                     const Outline *time, bool slims);
 
 /* As `dealer_add`. */
 bool builder_append(Job *job, Builder *builder, Frames batches, size_t rows_to_come);

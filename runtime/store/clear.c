@@ -100,11 +100,9 @@ static Mask *rows_to_clear(Job *job, const Sweep *sweep, size_t index) {
 }
 
 static Vector *emptied(Job *job, const Vector *vector, const Mask *mask) {
-  Vector *copy = vector_new(job, vector->type, vector->scale, vector->count);
+  Vector *copy = vector_copy(job, vector, 0, vector->count);
   if (!copy) return NULL;
-  memcpy(copy->data, vector->data, vector->count * vector_width(vector->type));
   vector_empty_marked(copy, mask->words, 0, copy->count);
-  copy->magnitude = vector->magnitude;
   copy->has_empty = true;
   return copy;
 }

@@ -4,8 +4,8 @@
 #include "frame/blocks.h"
 
 enum {
-  KEY_BITS = 22,  /* two passes of the sort, and several times finer than the blocks of the largest segment */
-  DIGIT_BITS = 4, /* so that one wide level does not use up the key */
+  KEY_BITS = SORT_SHORT_BITS, /* several times finer than the blocks of the largest segment */
+  DIGIT_BITS = 4,             /* so that one wide level does not use up the key */
   POSITION_BITS = 12,
   MEMBERS_PER_ROW = 2,
   PART_BLOCKS = 256, /* few, as a later write may have to rewrite such a segment whole; yet too many to be merged */
@@ -118,7 +118,8 @@ bool cluster_plan(Job *job, Clustering *clustering, const Outline *const *outlin
 }
 
 typedef struct Cutter {
-  const uint64_t *keys;
+  const uint32_t *keys;
+  const uint32_t *order;
   size_t longest;
   uint32_t *ends;
   size_t count;
@@ -131,15 +132,15 @@ static void cut(Cutter *cutter, size_t start, size_t end) {
     cutter->ends[cutter->count++] = (uint32_t)end;
     return;
   }
-  uint64_t differing = cutter->keys[start] ^ cutter->keys[end - 1];
+  uint32_t differing = cutter->keys[cutter->order[start]] ^ cutter->keys[cutter->order[end - 1]];
   /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an engine's blocks have at least one row. */
   size_t middle = start + (end - start + cutter->longest - 1) / cutter->longest / 2 * cutter->longest;
   if (differing) {
-    uint64_t bit = (uint64_t)1 << (63 - __builtin_clzll(differing));
+    uint32_t bit = 1U << (31 - __builtin_clz(differing));
     size_t low = start;
     for (middle = end - 1; middle - low > 1;) {
       size_t probe = low + (middle - low) / 2;
-      *(cutter->keys[probe] & bit ? &middle : &low) = probe;
+      *(cutter->keys[cutter->order[probe]] & bit ? &middle : &low) = probe;
     }
   }
   cut(cutter, start, middle);
@@ -206,26 +207,28 @@ static bool reorder_column(Job *job, void *context, size_t c, int worker) {
   return vector_reorder(job, reordering->facts->columns[c].vector, reordering->order);
 }
 
-Frame *cluster_segment(Job *job, const Clustering *clustering, Frame *facts) {
-  size_t rows = facts->rows;
-  uint64_t *keys = job_zeroed(job, rows, sizeof *keys);
-  uint32_t *order = sort_identity(job, rows);
-  Cutter cutter = {keys, job->engine.block_rows, job_alloc(job, rows, sizeof(uint32_t)), 0};
-  if (job_failed(job)) return NULL;
+static void add_key_bits(const Clustering *clustering, const Frame *facts, Span span, uint32_t *restrict keys) {
   for (int d = 0; d < clustering->dimension_count; d++) {
     const uint32_t *bits = clustering->bits[d];
-    for (size_t start = 0; bits && start < rows; start += JOB_BLOCK_ROWS) {
-      int32_t ids[JOB_BLOCK_ROWS];
-      size_t count = rows - start < JOB_BLOCK_ROWS ? rows - start : JOB_BLOCK_ROWS;
-      vector_read_ids(facts->columns[d].vector, vector_span(job, start, count), ids);
-      for (size_t i = 0; clustering->positions[d] && i < count; i++)
-        ids[i] = clustering->positions[d][ids[i]] >> clustering->shifts[d];
-      for (size_t i = 0; i < count; i++) keys[start + i] |= bits[ids[i]];
-    }
+    const int32_t *positions = clustering->positions[d];
+    if (!bits) continue;
+    int32_t ids[JOB_BLOCK_ROWS];
+    vector_read_ids(facts->columns[d].vector, span, ids);
+    for (size_t i = 0; positions && i < span.count; i++) ids[i] = positions[ids[i]] >> clustering->shifts[d];
+    for (size_t i = 0; i < span.count; i++) keys[i] |= bits[ids[i]];
   }
-  if (!sort_by_key(job, keys, order, rows)) return NULL;
+}
+
+Frame *cluster_segment(Job *job, const Clustering *clustering, Frame *facts) {
+  size_t rows = facts->rows, columns = (size_t)facts->column_count;
+  uint32_t *keys = job_zeroed(job, rows, sizeof *keys), *order = job_alloc(job, rows, sizeof *order);
+  uint32_t *spare = job_alloc(job, rows, sizeof *spare);
+  if (job_failed(job)) return NULL;
+  for (size_t start = 0; start < rows; start += JOB_BLOCK_ROWS)
+    add_key_bits(clustering, facts, vector_block(job, start, rows), keys + start);
+  sort_short_keys(keys, rows, order, spare);
+  Cutter cutter = {keys, order, job->engine.block_rows, spare, 0};
   cut(&cutter, 0, rows);
-  size_t columns = (size_t)facts->column_count;
   if (!job_parallel(job, columns, rows * columns, reorder_column, &(Reordering){facts, order})) return NULL;
   return with_blocks(job, facts, blocks_new(job, cutter.ends, cutter.count), clustering->dimension_count);
 }

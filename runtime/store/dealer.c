@@ -27,6 +27,7 @@ struct Dealer {
   size_t waiting_rows;
   size_t dealt_rows;
   size_t rows_to_come;
+  int first_slim;
 };
 
 static bool list_add(Job *job, FrameList *list, const Frame *frame) {
@@ -52,12 +53,14 @@ static void dealer_destroy(void *object) {
   shared_release(dealer->partitions);
 }
 
-Dealer *dealer_new(Job *job, const char *const *names, int column_count, int time_column, const Grouping *partitions) {
+Dealer *dealer_new(Job *job, const char *const *names, int column_count, int time_column, const Grouping *partitions,
+                   int first_slim) {
   Dealer *dealer = job_new(job, sizeof *dealer, dealer_destroy);
   if (!dealer) return NULL;
   dealer->names = names;
   dealer->column_count = column_count;
   dealer->time_column = time_column;
+  dealer->first_slim = first_slim;
   dealer->partitions = shared_retain(partitions);
   for (int32_t p = 0; p < (partitions ? partitions->count : 1); p++) {
     if (!list_add(job, &dealer->open, NULL)) return NULL;
@@ -135,6 +138,13 @@ static size_t capacity_for(const Job *job, const Dealer *dealer, const Frame *fr
   return (size_t)fmax((double)needed, fmin(1.25 * ((double)needed + coming), largest));
 }
 
+/* A small load's memory is not worth unfolding its columns for. With tiny blocks, nearly every load is large. */
+static bool may_be_slim(const Job *job, const Dealer *dealer, int column) {
+  size_t block_rows = job->engine.block_rows, least = block_rows * block_rows / (JOB_BLOCK_ROWS / WAITING_BLOCKS);
+  return dealer->first_slim != DEALER_NONE_SLIM && dealer->dealt_rows + dealer->waiting_rows >= least &&
+         (column >= dealer->first_slim || column == dealer->time_column);
+}
+
 static bool deal_column(Job *job, void *context, size_t column, int worker) {
   (void)worker;
   const Deal *deal = context;
@@ -142,13 +152,15 @@ static bool deal_column(Job *job, void *context, size_t column, int worker) {
   Frames batches = {dealer->waiting.items, dealer->waiting.count};
   const Vector *cells = batches.count == 1 ? batches.items[0]->columns[column].vector
                                            : frame_concat_column(job, batches, dealer->names[column]);
+  bool slims = may_be_slim(job, dealer, (int)column);
   if (cells && deal->rows) cells = vector_take(job, cells, deal->rows, cells->count, false);
   for (size_t p = 0; cells && p < dealer->open.count; p++) {
     if (!dealer->open.items[p]) continue;
     Vector *vector = dealer->open.items[p]->columns[column].vector;
     size_t count = deal->starts[p + 1] - deal->starts[p];
     if (deal->capacities[p] && !vector_reserve(job, vector, deal->capacities[p])) return false;
-    if (count && !vector_append(job, vector, cells, deal->starts[p], count)) return false;
+    if (count && !(slims ? vector_append_slim : vector_append)(job, vector, cells, deal->starts[p], count))
+      return false;
   }
   return cells != NULL;
 }

@@ -93,7 +93,21 @@ static void write_column(BlobWriter *writer, const Frame *frame, const Column *c
   if (run.count == 0) blob_write(writer, vector->data, frame->rows * vector_width(vector->type));
 }
 
-Frame *saved_frame_write(Job *job, Container *container, const Frame *frame, ChunkRun *directory) {
+/* A copy with no slim column, as pages are made from cells of their type's width. */
+static Frame *at_full_width(Job *job, const Frame *frame) {
+  Frame *copy = frame_copy(job, frame);
+  for (int c = 0; copy && c < frame->column_count; c++) {
+    Column column = frame->columns[c];
+    if (!vector_is_slim(column.vector)) continue;
+    column.vector = vector_copy(job, column.vector, 0, frame->rows);
+    if (!column.vector || !frame_put_column(job, copy, column.name, &column)) return NULL;
+  }
+  return copy;
+}
+
+Frame *saved_frame_write(Job *job, Container *container, const Frame *given, ChunkRun *directory) {
+  const Frame *frame = at_full_width(job, given);
+  if (!frame) return NULL;
   const Blocks *blocks = blocks_for_paging(job, frame);
   ChunkRun *runs = job_zeroed(job, (size_t)frame->column_count, sizeof *runs);
   BlobWriter *writer = blob_writer(job);
