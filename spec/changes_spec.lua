@@ -54,6 +54,80 @@ for _, place in ipairs { "memory", "a file" } do
       refused(ws, function() sales:add_measure { "x", aggregate = "mean" } end, "mean")
     end)
 
+    it("takes each definition that it had while it gained measures, and no other", function()
+      local function define(...)
+        local measures = { "v", { "n", aggregate = "count" }, ... }
+        return ws:cube("sales", { dimensions = { "time", "store" }, measures = measures })
+      end
+      for i = 1, 12 do
+        sales:add_measure("m" .. i)
+      end
+      sales:rename("m3", "third")
+      reopen()
+      assert.equal(sales, define("m1", "m2", "m3"))
+      refused(ws, function() define "m2" end, "another way")
+    end)
+
+    it("refuses a new measure that a formula would weigh, or that a scenario calculates", function()
+      sales:calc("double", "v * 2")
+      plan:calc("own", "-v")
+      refused(ws, function() sales:add_measure { "x", plan = { { "store", "avg", weight = "double" } } } end, "weight")
+      refused(ws, function() sales:add_measure "own" end, "holds facts")
+      reopen()
+      assert.same({ { v = 163, n = 6, double = 326, own = -163 } }, plan:query({}):records())
+    end)
+
+    it("follows a new name through cubes that only a scenario's formulas join", function()
+      ws:cube("middle", { dimensions = "store", measures = "m" })
+      ws:cube("far", { dimensions = "store", measures = "f" }):calc("all", "middle.m + f")
+      ws.scenarios.plan.cubes.middle:calc("sold", "sales.v[time = all]")
+      ws.cubes.middle:set("m", { store = "s1" }, 5)
+      reopen()
+      sales:rename("v", "value")
+      reopen()
+      assert.same({ 163, 5 }, { ws.scenarios.plan.cubes.middle:get "sold", ws.cubes.far:get("all", { store = "WA" }) })
+      refused(ws, function() ws:drop_cube("sales", { force = true }) end, "sold")
+    end)
+
+    it("takes back scenarios, groups, cycles and labels, in one transaction within another", function()
+      local cell = { time = "2024-01", store = "s1" }
+      ws:scenario("idle").cubes.sales:set("v", cell, 11)
+      store:group("north", { "WA" })
+      store:label("WA", "Washington")
+      sales:model "a = v + b / 2\nb = a / 2"
+      local snapshot, other = ws:snapshot(), ws:scenario "other"
+      local function state(of)
+        local shown = { of.cubes.sales:query({ rows = "store.state" }):text() }
+        for name, scenario in pairs(of.scenarios) do
+          shown[name] = scenario.cubes.sales:query({ where = { store = "north" } }):records()
+        end
+        return shown
+      end
+      local function change(value)
+        sales:add_measure("m" .. value)
+        plan:set("v", cell, value)
+        other.cubes.sales:set("m" .. value, cell, value)
+        ws:scenario("new " .. value).cubes.sales:set("v", cell, value)
+        if ws.scenarios.idle then ws.scenarios.idle:drop() end
+        store:group("north", { "WA", value == 1 and "CA" or "VA" })
+        store:label("WA", "West " .. value)
+        sales:calc("b", "v * " .. value, { at = "leaves" })
+      end
+      local first, seen = state(ws), state(snapshot)
+      sales:try(function()
+        change(1)
+        local second = state(ws)
+        sales:try(change, 2)
+        assert.same(second, state(ws))
+      end)
+      assert.same(first, state(ws))
+      ws:transaction(change, 3)
+      local last = state(ws)
+      assert.same(seen, state(snapshot))
+      reopen()
+      assert.same(last, state(ws))
+    end)
+
     it("renames a measure in facts, formulas, weights, scenarios and formats", function()
       ws:aggregator("rms", "sqrt(sum(x * x) / count(x))")
       sales:add_measure { "spread", aggregate = "rms" }

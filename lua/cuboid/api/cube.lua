@@ -20,6 +20,7 @@ local where = require "cuboid.plan.where"
 local M = {}
 
 local LIVE_OPTION = { live = "boolean" }
+local WEAK_KEYS = { __mode = "k" }
 
 ---@class cuboid.Cube
 ---@field name string
@@ -49,6 +50,7 @@ local LIVE_OPTION = { live = "boolean" }
 ---@field stored core.Frame[] these four are a base cube's: its segments, under its layer
 ---@field unflushed table<cuboid.Cube, boolean> its views that have pending writes
 ---@field views_kept table[]
+---@field readers table<cuboid.Cube, true> the base cubes whose formulas have named it, in any scenario
 ---@field workspace cuboid.Shared
 ---@field summary_list cuboid.Summary[] smallest first
 ---@field indexes table<cuboid.Axis, cuboid.Index>
@@ -345,7 +347,7 @@ local metatable = class.of("cube", Cube, {
 function M.new(cube)
   cube.engine, cube.base, cube.layer, cube.revision = cube.workspace.engine, cube, layers.EMPTY, 0
   cube.stored, cube.summary_list, cube.indexes, cube.seen, cube.unflushed, cube.views_kept = {}, {}, {}, {}, {}, {}
-  cube.homes = setmetatable({}, { __mode = "k" })
+  cube.homes, cube.readers = setmetatable({}, WEAK_KEYS), cube.readers or setmetatable({}, WEAK_KEYS)
   for _, measure in ipairs(cube.measures) do
     where.check_plan(cube, measure.plan)
   end

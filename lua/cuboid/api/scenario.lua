@@ -4,6 +4,7 @@ local check = require "cuboid.schema.check"
 local class = require "cuboid.api.class"
 local grid = require "cuboid.api.grid"
 local history = require "cuboid.write.history"
+local journal = require "cuboid.write.journal"
 local live = require "cuboid.api.live"
 local merging = require "cuboid.write.merge"
 local views = require "cuboid.plan.view"
@@ -61,10 +62,12 @@ local function drop(self)
       check.fail("%s has the child %s; drop or merge that first", self.title, check.quote(name))
     end
   end
+  journal.will_change(self)
+  journal.set(self.shared, self.shared.scenarios, self.name, nil)
   for base, view in pairs(self.views) do
     base.unflushed[view], base.views_kept = nil, {}
   end
-  self.shared.scenarios[self.name], self.shared.version = nil, self.shared.version + 1
+  self.shared.version = self.shared.version + 1
 end
 
 function Scenario:drop() require("cuboid.write.script").drop_unless_used(self.shared, self.name, drop, self) end
@@ -104,7 +107,7 @@ function M.new(shared, name, parent)
     dimensions = shared.dimensions,
     depth = parent and parent.depth + 1 or 1,
     cubes = {},
-    views = {},
+    views = views.none(),
     history = {},
   }
   scenario.cubes = cubes_of(scenario)
@@ -135,7 +138,8 @@ function M.find(shared, name, parent)
   if shared.will_define(title) then
     check.fail("%s is new, and a stored script adds scenarios only when it is stored; store it again", title)
   end
-  shared.scenarios[name] = scenario
+  journal.will_change(scenario)
+  journal.set(shared, shared.scenarios, name, scenario)
   return scenario
 end
 

@@ -24,6 +24,7 @@ local M = {}
 ---@field options table those of `cuboid.open`
 ---@field gate cuboid.FileGate?
 ---@field transaction cuboid.Transaction? the innermost that is in progress
+---@field unsaved table<string, true>? in a file, the scenarios that may have changed since the last commit
 ---@field make cuboid.Makers
 ---@field keeper cuboid.Keeper
 ---@field snapshot_of cuboid.Shared?

@@ -4,7 +4,6 @@ local check = require "cuboid.schema.check"
 local class = require "cuboid.api.class"
 local cube_schema = require "cuboid.schema.cube"
 local cubes = require "cuboid.api.cube"
-local data = require "cuboid.schema.data"
 local dimensions = require "cuboid.api.dimension"
 local shareds = require "cuboid.api.shared"
 
@@ -38,9 +37,7 @@ end
 ---@return cuboid.Cube
 function Workspace:cube(name, options)
   local cube, existing = cube_schema.define(check.name(name, "a cube"), options, self.shared), self.cubes[name]
-  for _, definition in ipairs(existing and { existing.definition, table.unpack(existing.formers or {}) } or {}) do
-    if data.equal(definition, cube.definition) then return existing end
-  end
+  if existing and cube_schema.has_had(existing, cube.definition) then return existing end
   if existing then
     check.fail("%s is already defined in another way; repeat that definition, or choose another name", existing.title)
   end

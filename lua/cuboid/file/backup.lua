@@ -10,7 +10,10 @@ local M = {}
 ---@param workspace cuboid.Shared
 ---@return string text it has every text that a definition may select members by
 local function mentions_in(workspace)
-  local definitions = { blueprints.describe(workspace), contents.describe(workspace).scenarios }
+  local definitions = { blueprints.describe(workspace) }
+  for _, scenario in pairs(workspace.scenarios) do
+    definitions[#definitions + 1] = contents.of_scenario(scenario)
+  end
   for _, cube in pairs(workspace.cubes) do
     definitions[#definitions + 1] = cube.settings
   end

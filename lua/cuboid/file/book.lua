@@ -2,6 +2,7 @@
 local core = require "cuboid.core"
 local log = require "cuboid.write.log"
 local objects = require "cuboid.file.objects"
+local uses = require "cuboid.file.uses"
 
 local M = {}
 
@@ -16,7 +17,8 @@ local BYTES_OF_MANY_FRAMES = 1024
 ---@class cuboid.Book
 ---@field file core.Container
 ---@field workspace cuboid.Shared
----@field used table<core.Run, true> the runs of the last commit seen, but for the pages of frames
+---@field used cuboid.Uses the runs of the last commit seen, but for the pages of frames
+---@field pages cuboid.Uses? those, which frames may share; counted when a commit first frees any
 ---@field fresh table<core.Run, true> those written since
 ---@field frames table<core.Run, core.Frame> by directory
 ---@field runs table<any, core.Run> by frame or page of a log; it holds while the run is used or fresh
@@ -122,54 +124,88 @@ function Book:get(run)
   return data, record
 end
 
+---@param counts cuboid.Uses
+---@param revised table<core.Run, integer>
 ---@param records cuboid.Record[]
----@return table<core.Run, true>
-function M.runs_of(records)
-  local runs = {}
+---@param step integer
+local function count_records(counts, revised, records, step)
   for _, record in ipairs(records) do
-    runs[record.run] = true
-    for _, run in ipairs(record.runs) do
-      runs[run] = true
-    end
+    uses.count(counts, revised, { record.run }, step)
+    uses.count(counts, revised, record.runs, step)
   end
-  return runs
 end
 
----Frames may share a column's pages, so those go only with the last frame that has them.
----@param kept table<core.Run, true>
-function Book:remove_all_but(kept)
+---@param run core.Run
+---@return core.Run[] pages none unless it is a large frame's directory
+function Book:pages_of(run) return self.frames[run] and self.file:pages_of(self.frames[run]) or {} end
+
+---@param revised table<core.Run, integer> the uses of runs, as a commit leaves them
+---@return table<core.Run, integer> revised likewise, of their pages
+function Book:revised_pages(revised)
   local pages = {}
-  for _, runs in ipairs { self.used, self.fresh } do
-    for run in pairs(runs) do
-      if not kept[run] then
-        self.file:remove(run)
-        for _, column in ipairs(self.frames[run] and self.file:pages_of(self.frames[run]) or {}) do
-          pages[column] = true
-        end
+  for run, count in pairs(revised) do
+    if not self.pages and count == 0 and self:pages_of(run)[1] then
+      local all = {}
+      for directory in pairs(self.frames) do
+        uses.count(all, all, self.used[directory] and self:pages_of(directory) or {}, 1)
       end
+      self.pages = all
     end
   end
-  for directory, frame in pairs(next(pages) and self.frames or {}) do
-    for _, column in ipairs(kept[directory] and self.file:pages_of(frame) or {}) do
-      pages[column] = nil
-    end
+  for run, count in pairs(self.pages and revised or {}) do
+    local step = (count > 0 and 1 or 0) - (self.used[run] and 1 or 0)
+    if count == 0 or step ~= 0 then uses.count(self.pages, pages, self:pages_of(run), step) end
   end
-  for column in pairs(pages) do
-    self.file:remove(column)
-  end
+  return pages
 end
 
----Notes what the file holds, after a commit or a rollback.
----@param used table<core.Run, true>
-function Book:settle(used)
-  -- This follows a commit, so it must not run out of memory.
-  self.used = used
-  for run in pairs(self.fresh) do
+---Commits, and frees the chunks that no record names any more.
+---@param root core.Run
+---@param added cuboid.Record[]
+---@param dropped cuboid.Record[]? nil for all that were there
+---@param folds boolean whether the log is to be folded into the file
+function Book:commit(root, added, dropped, folds)
+  local revised = {}
+  for _, runs in ipairs { self.fresh, not dropped and self.used or nil } do
+    for run in pairs(runs) do
+      revised[run] = 0
+    end
+  end
+  count_records(self.used, revised, added, 1)
+  count_records(self.used, revised, dropped or {}, -1)
+  local pages = self:revised_pages(revised)
+  for _, counts in ipairs { revised, pages } do
+    for run, count in pairs(counts) do
+      if count == 0 then self.file:remove(run) end
+    end
+  end
+  uses.prepare(self.used, revised)
+  uses.prepare(self.pages, pages)
+  self.file:commit(root, folds)
+  -- The commit stands, so nothing from here on may run out of memory.
+  uses.apply(self.used, revised)
+  uses.apply(self.pages, pages)
+  self:forget_unused(revised)
+end
+
+---@param runs table<core.Run, any> none of them is fresh afterwards
+function Book:forget_unused(runs)
+  for run in pairs(runs) do
+    if not self.used[run] then
+      self.used[run], self.frames[run] = nil, nil
+    end
     self.fresh[run] = nil
   end
-  for directory in pairs(self.frames) do
-    if not used[directory] then self.frames[directory] = nil end
-  end
+end
+
+---After another's commit.
+---@param records cuboid.Record[] all that the file holds
+function Book:follow(records)
+  local used = {}
+  count_records(used, used, records, 1)
+  self.used, self.pages = used, nil
+  self:forget_unused(self.frames)
+  self:forget_unused(self.fresh)
 end
 
 ---@param file core.Container

@@ -75,7 +75,7 @@ local function end_turn(turn, problem)
   if gate.is_pinned then return end
   gate.file:finish()
   local book = gate.mirror.book
-  if next(book.fresh) then book:settle(book.used) end
+  book:forget_unused(book.fresh)
 end
 
 ---@param gate cuboid.FileGate

@@ -4,6 +4,7 @@ local blueprints = require "cuboid.write.blueprint"
 local books = require "cuboid.file.book"
 local carrying = require "cuboid.file.carry"
 local contents = require "cuboid.write.contents"
+local core = require "cuboid.core"
 local temporaries = require "cuboid.write.temporary"
 
 local M = {}
@@ -12,6 +13,8 @@ local M = {}
 ---@field workspace cuboid.Shared
 ---@field book cuboid.Book
 ---@field root core.Run|false|nil the commit that the workspace shows; false where that is not known
+---@field listing cuboid.Record? the record of that root
+---@field listed table its data
 ---@field held cuboid.Temporaries? until they are back in place; a snapshot's come from its workspace
 ---@field vetted { marks: any[] }? the definitions that were last found to need no temporary one
 ---@field model cuboid.Record?
@@ -29,20 +32,6 @@ local function is_made_from(record, marks)
     if not rawequal(mark, former[i]) then return false end
   end
   return true
-end
-
----@param root cuboid.Record
----@param model cuboid.Record
----@param records table<string, table<string, cuboid.Record>>
----@return table<core.Run, true>
-local function runs_of(root, model, records)
-  local all = { root, model }
-  for _, section in pairs(records) do
-    for _, record in pairs(section) do
-      all[#all + 1] = record.run and record
-    end
-  end
-  return books.runs_of(all)
 end
 
 ---@param section cuboid.Section
@@ -85,7 +74,7 @@ function Mirror:follow(root)
   local workspace, book = self.workspace, self.book
   local listed, listing = book:get(root)
   local held = self.held or carrying.held(workspace)
-  self.root, self.held = false, held
+  self.root, self.listing, self.listed, self.held = false, nil, {}, held
   local _ = self:follow_births(listed.births)
   if not (self.model and self.model.run == listed.model) then
     self.model, self.records = nil, {}
@@ -100,13 +89,19 @@ function Mirror:follow(root)
   carrying.put_back(workspace, held)
   self.model.marks = blueprints.marks(workspace)
   workspace.version = workspace.version + 1
-  book:settle(runs_of(listing, self.model, self.records))
-  self.root, self.held = root, nil
+  local all = { listing, self.model }
+  for _, records in pairs(self.records) do
+    for _, record in pairs(records) do
+      all[#all + 1] = record.run and record
+    end
+  end
+  book:follow(all)
+  self.root, self.listing, self.listed, self.held = root, listing, listed, nil
 end
 
 ---Has the next call read everything but the model from the file.
 function Mirror:forget()
-  self.root, self.records = false, {}
+  self.root, self.records, self.listing, self.listed = false, {}, nil, {}
 end
 
 ---@return cuboid.Record
@@ -123,57 +118,106 @@ function Mirror:save_model()
   return record
 end
 
+---What a commit changes.
+---@class cuboid.Turnover
+---@field records table<string, table<string, cuboid.Record>>
+---@field listed table the root's data
+---@field added cuboid.Record[]
+---@field dropped cuboid.Record[]
+
+---@param turnover cuboid.Turnover
+---@param former cuboid.Record?
+---@param record cuboid.Record?
+local function replace(turnover, former, record)
+  turnover.dropped[#turnover.dropped + 1] = former and former.run and former
+  turnover.added[#turnover.added + 1] = record and record.run and record
+end
+
+---Sets an entry in a copy of one of the tables in `maps`, which is made for the first that differs.
+---@param maps table<string, table>
+---@param formers table<string, table>
+---@param which string
+---@param key string
+---@param value any
+local function patch(maps, formers, which, key, value)
+  if maps[which][key] == value then return end
+  if maps[which] == formers[which] then maps[which] = core.copy(formers[which], 1) end
+  maps[which][key] = value
+end
+
 ---@param section cuboid.Section
----@return table<string, cuboid.Record> records
----@return table<string, core.Run> runs
-function Mirror:save_section(section)
-  local former, records, runs = self.records[section.name] or {}, {}, {}
-  for name, owner in pairs(self.workspace[section.of]) do
-    local record = former[name]
-    if not owner.is_temporary then
-      if not is_made_from(record, section.marks(owner)) then
-        local data = section.describe(self.book, owner)
-        record = data and self.book:put(data, record) or {}
-        record.marks = section.marks(owner)
-      end
-      records[name], runs[name] = record, record.run
+---@param turnover cuboid.Turnover
+function Mirror:save_section(section, turnover)
+  local owners, formers = self.workspace[section.of], self.records[section.name]
+  turnover.records[section.name], turnover.listed[section.name] =
+    formers or {}, formers and self.listed[section.name] or {}
+  local function save(name, owner)
+    local former, record = formers and formers[name], nil
+    if owner and not owner.is_temporary then
+      if is_made_from(former, section.marks(owner)) then return end
+      local data = section.describe(self.book, owner)
+      record = data and self.book:put(data, former) or {}
+      record.marks = section.marks(owner)
     end
+    replace(turnover, former, record)
+    patch(turnover.records, self.records, section.name, name, record)
+    patch(turnover.listed, self.listed, section.name, name, record and record.run)
   end
-  return records, runs
+  local noted = formers and section.of == "scenarios" and self.workspace.unsaved
+  for name in next, noted or owners do
+    save(name, rawget(owners, name))
+  end
+  for name in pairs(not noted and formers or {}) do
+    if not rawget(owners, name) then save(name, nil) end
+  end
+end
+
+---@param listed table the root's data, with its sections
+function Mirror:list_owners(listed)
+  local workspace, former = self.workspace, self.listed
+  listed.parents = former.parents or contents.parents(workspace)
+  for name in pairs(workspace.unsaved) do
+    local scenario = rawget(workspace.scenarios, name)
+    patch(listed, former, "parents", name, scenario and (scenario.parent and scenario.parent.name or false))
+  end
+  listed.births = listed.members == former.members and former.births or {}
+  for name, dimension in pairs(listed.births ~= former.births and workspace.dimensions or {}) do
+    dimension.birth = dimension.birth or listed.members[name]
+    listed.births[name] = dimension.birth
+  end
 end
 
 ---Commits, unless nothing has changed. If it fails, the mirror is as it was.
 function Mirror:save()
-  local book, model, records = self.book, self:save_model(), {}
-  local listed = { model = model.run, parents = contents.parents(self.workspace), births = {} }
+  local book, model, unsaved = self.book, self:save_model(), {}
+  local turnover = { records = {}, listed = { model = model.run }, added = {}, dropped = {} }
   for _, section in ipairs(SECTIONS) do
-    records[section.name], listed[section.name] = self:save_section(section)
+    self:save_section(section, turnover)
   end
-  for name, dimension in pairs(self.workspace.dimensions) do
-    dimension.birth = dimension.birth or listed.members[name]
-    listed.births[name] = dimension.birth
-  end
-  local listing =
-    book:put(listed, self.root and { run = self.root, bytes = book.file:get(self.root), runs = {} } or nil)
-  if listing.run ~= self.root then
-    local used, has_loaded = runs_of(listing, model, records), false
-    for _, section in ipairs { "loads", "checkpoints" } do
-      for _, record in pairs(records[section]) do
-        has_loaded = has_loaded or book.fresh[record.run] ~= nil
-      end
+  local listed, listing = turnover.listed, self.listing
+  self:list_owners(listed)
+  for key, value in pairs(listed) do
+    if not listing or value ~= self.listed[key] then
+      listing = book:put(listed, listing)
+      break
     end
-    book:remove_all_but(used)
-    book.file:commit(listing.run, has_loaded)
-    book:settle(used)
   end
-  self.root, self.model, self.records = listing.run, model, records
+  if listing.run ~= self.root then
+    replace(turnover, self.model, model)
+    replace(turnover, self.listing, listing)
+    local has_loaded = listed.loads ~= self.listed.loads or listed.checkpoints ~= self.listed.checkpoints
+    book:commit(listing.run, turnover.added, self.listing and turnover.dropped, has_loaded)
+  end
+  self.root, self.listing, self.listed = listing.run, listing, listed
+  self.model, self.records, self.workspace.unsaved = model, turnover.records, unsaved
 end
 
 ---@param file core.Container
 ---@param workspace cuboid.Shared
 ---@return cuboid.Mirror
 function M.new(file, workspace)
-  return setmetatable({ workspace = workspace, book = books.new(file, workspace), records = {} }, Mirror)
+  workspace.unsaved = {}
+  return setmetatable({ workspace = workspace, book = books.new(file, workspace), records = {}, listed = {} }, Mirror)
 end
 
 return M

@@ -67,6 +67,7 @@ local function other_cube(resolver, node)
   if not other.measure_named[node.name] then
     check.unknown(resolver.what .. ": " .. other.title, "measure", node.name, check.sorted_keys(other.measure_named))
   end
+  other.readers[resolver.cube.base] = true
   return {
     op = "at",
     { op = "measure", name = node.name },

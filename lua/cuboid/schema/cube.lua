@@ -7,7 +7,7 @@ local measures = require "cuboid.schema.measure"
 
 local M = {}
 
-local MOST_DIMENSIONS, MOST_MEASURES = 64, 1000
+local MOST_DIMENSIONS = 64
 
 local OPTIONS =
   { dimensions = "string|table", measures = "string|table", plan = "table|function", temporary = "boolean" }
@@ -53,7 +53,7 @@ function M.define(name, options, workspace, cube)
   cube.definition = { dimensions = axes, measures = listed, plan = options.plan }
   add_axes(cube, axes, workspace.dimensions)
   if #listed == 0 then check.fail('%s needs the option "measures", a list of at least one', title) end
-  check.limit(#listed, MOST_MEASURES, "measures", title)
+  check.limit(#listed, measures.MOST, "measures", title)
   for i, item in ipairs(listed) do
     cube.measures[i] = measures.define(cube, item.name, item)
     cube.measure_named[item.name], item.aggregate = cube.measures[i], cube.measures[i].aggregate
@@ -64,6 +64,30 @@ function M.define(name, options, workspace, cube)
   cube.visible = table.move(cube.measures, 1, #listed, 1, {})
   measures.check_weights(cube)
   return cube
+end
+
+---@param earlier table a cube's definition
+---@param later table
+---@return boolean whether it is the same, but for any measures that were added
+function M.grew_into(earlier, later)
+  for i, measure in ipairs(earlier.measures) do
+    if not data.equal(measure, later.measures[i]) then return false end
+  end
+  return data.equal(earlier.dimensions, later.dimensions) and data.equal(earlier.plan, later.plan)
+end
+
+---Whether a cube has had a definition. Of those that it had while it only gained measures, it keeps the first.
+---@param cube cuboid.Cube
+---@param definition table
+---@return boolean
+function M.has_had(cube, definition)
+  local all = { table.unpack(cube.formers or {}) }
+  all[#all + 1] = cube.definition
+  for i, former in ipairs(all) do
+    if data.equal(former, definition) then return true end
+    if all[i + 1] and M.grew_into(former, definition) and M.grew_into(definition, all[i + 1]) then return true end
+  end
+  return false
 end
 
 return M

@@ -25,6 +25,7 @@ local M = {}
 ---@field is_in_cycle boolean?
 ---@field recurrence cuboid.Recurrence? its cycle, where that runs period by period
 
+M.MOST = 1000
 M.OPTIONS =
   { "string", aggregate = "string", of = "string", fraction = "number", plan = "table|function", required = "boolean" }
 

@@ -21,12 +21,11 @@ local M = {}
 M.REGISTRIES = { "aggregators", "functions", "spread_methods" }
 
 ---@param workspace cuboid.Shared
----@return any[] marks they stay the same for as long as the model does
+---@return any[] marks they change whenever the model does, and seldom otherwise
 function M.marks(workspace)
   local marks = {}
   for _, registry in ipairs { "scripts", "dimensions", "cubes", table.unpack(M.REGISTRIES) } do
-    for _, name in ipairs(check.sorted_keys(workspace[registry])) do
-      local item = workspace[registry][name]
+    for name, item in next, workspace[registry] do
       marks[#marks + 1], marks[#marks + 2] = item.origin or item.visible or item, item.edition or name
     end
   end
@@ -45,6 +44,20 @@ function M.virtual_of(dimension)
   return list
 end
 
+---@param dimension cuboid.Dimension
+---@return table
+function M.of_dimension(dimension) return { origin = dimension.origin, virtual = M.virtual_of(dimension) } end
+
+---@param cube cuboid.Cube
+---@return table
+function M.of_cube(cube)
+  local drafts = {}
+  for i = #cube.measures + 1, #cube.visible do
+    drafts[#drafts + 1] = cube.visible[i].draft
+  end
+  return { options = cube.options, formers = cube.formers, drafts = drafts, temporary = cube.is_temporary }
+end
+
 ---@param workspace cuboid.Shared
 ---@return cuboid.Model model it shares its parts with the workspace, so copy one before changing it
 function M.describe(workspace)
@@ -61,15 +74,10 @@ function M.describe(workspace)
     model.scripts[name] = { text = script.text, serial = script.serial, made = script.made }
   end
   for name, dimension in pairs(workspace.dimensions) do
-    model.dimensions[name] = { origin = dimension.origin, virtual = M.virtual_of(dimension) }
+    model.dimensions[name] = M.of_dimension(dimension)
   end
   for name, cube in pairs(workspace.cubes) do
-    local drafts = {}
-    for _, measure in ipairs(cube.visible) do
-      drafts[#drafts + 1] = measure.draft
-    end
-    model.cubes[name] =
-      { options = cube.options, formers = cube.formers, drafts = drafts, temporary = cube.is_temporary }
+    model.cubes[name] = M.of_cube(cube)
   end
   return model
 end
@@ -121,7 +129,6 @@ end
 ---@param workspace cuboid.Shared
 ---@param model cuboid.Model
 local function install_dimensions(workspace, model)
-  keep_only(workspace.dimensions, model.dimensions)
   for name, described in pairs(model.dimensions) do
     local dimension = workspace.make.dimension(name)
     members.set_origin(dimension, described.origin)
@@ -134,28 +141,46 @@ end
 ---@param model cuboid.Model
 local function install_cubes(workspace, model)
   local drafts = {}
-  keep_only(workspace.cubes, model.cubes)
   for name, described in pairs(model.cubes) do
     local cube = cube_schema.define(name, described.options, workspace, rawget(workspace.cubes, name))
     workspace.cubes[name], cube.formers = workspace.make.cube(cube), described.formers
     drafts[cube] = described.drafts[1] and described.drafts
   end
   if next(drafts) then require("cuboid.write.calc").restore(drafts) end
+end
+
+---@param workspace cuboid.Shared
+---@param how "checked"|"trusted"
+---@return table closable
+local function installing(workspace, how)
+  local closable = setmetatable({}, { __close = function() workspace.installing = nil end })
+  workspace.installing, workspace.version = how, workspace.version + 1
+  return closable
+end
+
+---It reads no outline, and leaves cubes and scenarios empty, for `cuboid.write.contents` to fill. A failure leaves the
+---workspace in pieces.
+---@param workspace cuboid.Shared
+---@param model cuboid.Model
+function M.install(workspace, model)
+  local _ <close> = installing(workspace, "trusted")
+  install_registries(workspace, model)
+  keep_only(workspace.dimensions, model.dimensions)
+  install_dimensions(workspace, model)
+  keep_only(workspace.cubes, model.cubes)
+  install_cubes(workspace, model)
   for _, scenario in pairs(workspace.scenarios) do
     views.renew(scenario)
   end
 end
 
----It leaves cubes and scenarios empty, for `cuboid.write.contents` to fill. A failure leaves the workspace in pieces.
+---Likewise for some dimensions and cubes, which no others may need. The members that they name must exist.
 ---@param workspace cuboid.Shared
----@param model cuboid.Model
----@param checks_members boolean? whether the members that it names must exist; without that, no outline is read
-function M.install(workspace, model, checks_members)
-  local _ <close> = setmetatable({}, { __close = function() workspace.installing = nil end })
-  workspace.installing, workspace.version = checks_members and "checked" or "trusted", workspace.version + 1
-  install_registries(workspace, model)
-  install_dimensions(workspace, model)
-  install_cubes(workspace, model)
+---@param part cuboid.Model
+function M.revise(workspace, part)
+  local _ <close> = installing(workspace, "checked")
+  install_dimensions(workspace, part)
+  install_cubes(workspace, part)
 end
 
 return M

@@ -1,6 +1,7 @@
 ---What cubes and scenarios hold, as frames and plain data that go by names, so that it can outlast their definitions.
 local blueprints = require "cuboid.write.blueprint"
 local check = require "cuboid.schema.check"
+local data = require "cuboid.schema.data"
 local history = require "cuboid.write.history"
 local layers = require "cuboid.plan.layer"
 local slots = require "cuboid.write.slots"
@@ -21,10 +22,6 @@ local M = {}
 
 ---@class cuboid.ScenarioContents
 ---@field [integer] table<string, cuboid.ViewContents> by cube: first as they are, then the steps to undo, newest first
-
----@class cuboid.Contents
----@field cubes table<string, cuboid.CubeContents>
----@field scenarios table<string, cuboid.ScenarioContents>
 
 ---@param layer cuboid.Layer with no pending write
 ---@return cuboid.Written
@@ -75,14 +72,19 @@ function M.install_cube(cube, held)
   history.replace(cube, layer_of(cube, held.written))
 end
 
+---@param view cuboid.Cube
+---@return cuboid.ViewContents? nil where it has nothing of its own
+function M.of_view(view)
+  if not (next(layers.changes(view)) or view.overrides[1]) then return nil end
+  return { written = written_in(view.layer), overrides = view.overrides }
+end
+
 ---@param scenario cuboid.Scenario
 ---@return cuboid.ScenarioContents
 function M.of_scenario(scenario)
   local held = { {} }
   for _, view in pairs(scenario.views) do
-    if next(layers.changes(view)) or view.overrides[1] then
-      held[1][view.name] = { written = written_in(view.layer), overrides = view.overrides }
-    end
+    held[1][view.name] = M.of_view(view) or held[1][view.name]
   end
   history.flush(scenario)
   for age = #scenario.history, 1, -1 do
@@ -178,30 +180,6 @@ function M.keep_scenarios(workspace, parents)
   end
 end
 
----@param workspace cuboid.Shared
----@return cuboid.Contents
-function M.describe(workspace)
-  local held = { cubes = {}, scenarios = {} }
-  for name, scenario in pairs(workspace.scenarios) do
-    held.scenarios[name] = M.of_scenario(scenario)
-  end
-  for name, cube in pairs(workspace.cubes) do
-    held.cubes[name] = M.of_cube(cube)
-  end
-  return held
-end
-
----@param workspace cuboid.Shared
----@param held cuboid.Contents
-function M.install(workspace, held)
-  for name, own in pairs(held.cubes) do
-    M.install_cube(workspace.cubes[name], own)
-  end
-  for name, own in pairs(held.scenarios) do
-    M.install_scenario(workspace.scenarios[name], own)
-  end
-end
-
 ---Makes an empty workspace show what one in memory does. They share every frame and outline.
 ---@param from cuboid.Shared
 ---@param to cuboid.Shared
@@ -211,13 +189,16 @@ function M.copy(from, to)
     to.scripts[name] = script
   end
   for name, dimension in pairs(from.dimensions) do
-    to.dimensions[name].outline, to.dimensions[name].settings = dimension.outline, dimension.settings
+    to.dimensions[name].outline, to.dimensions[name].settings = dimension.outline, data.copy(dimension.settings)
   end
   for name, cube in pairs(from.cubes) do
-    to.cubes[name].settings, to.cubes[name].log = cube.settings, cube.log
+    M.install_cube(to.cubes[name], data.copy(M.of_cube(cube)))
+    to.cubes[name].settings, to.cubes[name].log = data.copy(cube.settings), cube.log
   end
   M.keep_scenarios(to, M.parents(from))
-  M.install(to, slots.rebound(to, M.describe(from)))
+  for name, scenario in pairs(from.scenarios) do
+    M.install_scenario(to.scenarios[name], slots.rebound(to, M.of_scenario(scenario)))
+  end
 end
 
 return M

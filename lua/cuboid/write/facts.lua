@@ -219,7 +219,7 @@ function M.commit(cube, load)
   history.before_change(cube)
   local added, dropped = M.to_add(cube, load.segments, load)
   if cube.scenario then
-    require("cuboid.write.transaction").within(cube.scenario, function()
+    require("cuboid.write.transaction").run(cube.workspace, true, function()
       install_outlines(cube, load.outlines)
       if not live.is_attached(cube) then return write_cells(cube, load, added) end
       history.note_change(cube)

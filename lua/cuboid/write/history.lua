@@ -1,4 +1,5 @@
 ---Changing a cube's layer, and what can be undone.
+local journal = require "cuboid.write.journal"
 local layers = require "cuboid.plan.layer"
 
 local M = {}
@@ -38,6 +39,7 @@ end
 ---@param cube cuboid.Cube
 ---@param layer cuboid.Layer
 function M.replace(cube, layer)
+  journal.will_change(cube.scenario)
   cube.layer, cube.base.unflushed[cube] = layer, layer.pending and cube.parent and true
   M.note_change(cube)
 end
@@ -46,6 +48,7 @@ end
 ---@param step cuboid.Undo[]
 function M.remember(scenario, step)
   if not scenario then return end
+  journal.will_change(scenario)
   local steps = scenario.history
   scenario.history = table.move(steps, math.max(1, #steps - MOST_UNDONE + 2), #steps, 1, {})
   table.insert(scenario.history, step)
@@ -61,6 +64,7 @@ end
 ---Makes frames of the pending writes in a scenario's steps, which needs what lies under them.
 ---@param scenario cuboid.Scenario
 function M.flush(scenario)
+  journal.will_change(scenario)
   local later, steps = {}, {}
   for age = #scenario.history, 1, -1 do
     steps[age] = {}
@@ -77,6 +81,7 @@ end
 ---@param scenario cuboid.Scenario
 ---@return boolean undone
 function M.undo(scenario)
+  journal.will_change(scenario)
   local step, restored = scenario.history[#scenario.history], {}
   for i, entry in ipairs(step or {}) do
     M.before_change(entry.cube)

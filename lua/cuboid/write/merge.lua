@@ -4,6 +4,7 @@ local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
 local data = require "cuboid.schema.data"
 local history = require "cuboid.write.history"
+local journal = require "cuboid.write.journal"
 local layers = require "cuboid.plan.layer"
 local refresh = require("cuboid.plan.view").refreshed
 local transaction = require "cuboid.write.transaction"
@@ -27,10 +28,10 @@ local IS_CONFLICT = of("and", differ(BEFORE, UNDER), differ(VALUE, UNDER))
 ---@return cuboid.Cube[] its cubes that have writes or formulas of their own
 function M.changed(scenario)
   local views = {}
-  for _, name in ipairs(check.sorted_keys(scenario.shared.cubes)) do
-    local view = scenario.views[scenario.shared.cubes[name]]
-    if view and (next(layers.changes(view)) or view.overrides[1]) then views[#views + 1] = view end
+  for _, view in pairs(scenario.views) do
+    if next(layers.changes(view)) or view.overrides[1] then views[#views + 1] = view end
   end
+  table.sort(views, function(a, b) return a.name < b.name end)
   return views
 end
 
@@ -148,7 +149,8 @@ function M.merge(scenario, options)
   else
     refuse_conflicts(scenario, views)
   end
-  transaction.within(scenario, function()
+  transaction.run(scenario.shared, true, function()
+    journal.will_change(scenario.parent)
     local earlier, step = scenario.parent and scenario.parent.history or {}, {}
     for _, view in ipairs(views) do
       layers.changes(view.parent)

@@ -4,6 +4,7 @@ local check = require "cuboid.schema.check"
 local data = require "cuboid.schema.data"
 local fields = require "cuboid.schema.field"
 local formula = require "cuboid.formula"
+local journal = require "cuboid.write.journal"
 local layers = require "cuboid.plan.layer"
 local order = require "cuboid.formula.order"
 local resolve = require "cuboid.formula.resolve"
@@ -154,7 +155,7 @@ local function define(dimension, drafts, is_model)
         temporary = draft.options.temporary,
         selection = draft.selection,
       }
-      virtual[draft.name] = changed[draft.name]
+      journal.set(dimension.workspace, virtual, draft.name, changed[draft.name])
     end
     for _, draft in ipairs(drafts) do
       if draft.source then add_formula(dimension, changed[draft.name], draft) end
@@ -175,7 +176,7 @@ local function define(dimension, drafts, is_model)
   end
   for _, block in ipairs(result) do
     for _, member in ipairs(block) do
-      member.cycle = block.is_cycle and block or nil
+      journal.set(dimension.workspace, member, "cycle", block.is_cycle and block or nil)
     end
   end
   dimension.workspace.version = dimension.workspace.version + 1
@@ -289,8 +290,9 @@ function M.drop(dimension, name)
     if used ~= member or user == member then return end
     check.fail("%s is needed by %s; drop or redefine that first", member.title, user.title)
   end)
-  dimension.edition = { count = dimension.edition.count - 1 }
-  dimension.virtual[name] = nil
+  local edition = { count = dimension.edition.count - 1 }
+  journal.set(dimension.workspace, dimension.virtual, name, nil)
+  dimension.edition = edition
   dimension.workspace.version = dimension.workspace.version + 1
 end
 

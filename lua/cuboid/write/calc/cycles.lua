@@ -1,6 +1,7 @@
 ---What calculated measures read, and the cycles that they make.
 local analysis = require "cuboid.formula.analysis"
 local check = require "cuboid.schema.check"
+local journal = require "cuboid.write.journal"
 local order = require "cuboid.formula.order"
 local plans = require "cuboid.schema.plan"
 
@@ -90,12 +91,16 @@ function M.find(cube, among, alone)
       cycles[block] = check_cycle(cube, block) or false
     end
   end
+  local function mark(measure, is_in_cycle, recurrence)
+    journal.set(cube.workspace, measure, "is_in_cycle", is_in_cycle)
+    journal.set(cube.workspace, measure, "recurrence", recurrence)
+  end
   for _, measure in ipairs(among or cube.visible) do
-    measure.is_in_cycle, measure.recurrence = nil, nil
+    mark(measure, nil, nil)
   end
   for block, recurrence in pairs(cycles) do
     for _, measure in ipairs(block) do
-      measure.is_in_cycle, measure.recurrence = true, recurrence or nil
+      mark(measure, true, recurrence or nil)
     end
   end
 end

@@ -9,7 +9,6 @@ local where = require "cuboid.plan.where"
 
 local M = {}
 
-local MOST_MEASURES = 1000
 local TRAPS = {
   totals = {
     op = "*",
@@ -132,7 +131,7 @@ function M.declare(cube, drafts)
     cube.visible[former and check.index_of(cube.visible, draft.name) or #cube.visible + 1] = measure
     cube.measure_named[draft.name] = measure
   end
-  check.limit(#cube.visible, MOST_MEASURES, "measures", cube.title)
+  check.limit(#cube.visible, measures.MOST, "measures", cube.title)
 end
 
 return M

@@ -7,6 +7,7 @@ local drafting = require "cuboid.write.calc.drafts"
 local formula = require "cuboid.formula"
 local guests = require "cuboid.schema.guests"
 local history = require "cuboid.write.history"
+local journal = require "cuboid.write.journal"
 local measures = require "cuboid.schema.measure"
 local views = require "cuboid.plan.view"
 
@@ -126,6 +127,7 @@ function M.define(cube, drafts, is_model)
       kept[#kept + 1] = not is_superseded and override or nil
     end
     kept[#kept + 1] = { drafts = drafts, is_model = is_model, before = before }
+    journal.will_change(cube.scenario)
     cube.overrides = kept
     local defined, problem = pcall(views.refreshed, cube)
     if not defined then
@@ -186,20 +188,12 @@ end
 ---@param cube cuboid.Cube
 ---@param name string
 function M.drop(cube, name)
-  local measure, readers = measures.named(cube, name), {}
+  local measure = measures.named(cube, name)
   if cube.scenario then
     check.fail("%s cannot drop a measure; drop it in the base, or reset the scenario", cube.title)
   end
-  for _, cube_name in ipairs(check.sorted_keys(cube.workspace.cubes)) do
-    local base = cube.workspace.cubes[cube_name]
-    readers[#readers + 1] = base
-    for _, scenario in pairs(cube.workspace.scenarios) do
-      local view = scenario.views[base]
-      if view and view.overrides[1] then readers[#readers + 1] = views.refreshed(view) end
-    end
-  end
-  for _, reader in ipairs(readers) do
-    for _, other in ipairs(reader.visible) do
+  for _, reader in ipairs(views.with_own_formulas(cube.workspace)) do
+    for _, other in ipairs((reader.base == cube or cube.readers[reader.base]) and reader.visible or {}) do
       local is_itself = other.name == name and reader.base == cube
       for _, reference in ipairs(is_itself and {} or cycles.references(reader, other)) do
         if reference.cube.base == cube and reference.name == name then

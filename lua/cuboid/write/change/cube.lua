@@ -3,12 +3,16 @@ local changes = require "cuboid.write.change"
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"
 local data = require "cuboid.schema.data"
+local history = require "cuboid.write.history"
 local layers = require "cuboid.plan.layer"
 local log = require "cuboid.write.log"
 local measures = require "cuboid.schema.measure"
+local plans = require "cuboid.schema.plan"
 local recipes = require "cuboid.plan.recipe"
+local schema = require "cuboid.schema.cube"
 local scripts = require "cuboid.write.script"
 local segment_lists = require "cuboid.plan.segments"
+local where = require "cuboid.plan.where"
 
 local M = {}
 
@@ -33,24 +37,51 @@ local function measures_of(change, cube)
   return listed
 end
 
+---Nothing reads a new measure, so the rest of the cube stays as it is. Lists are replaced, as a rollback needs.
+---@param cube cuboid.Cube
+---@param item string|table
+---@param added table the same, checked
+local function append(cube, item, added)
+  local measure, definition, listed =
+    measures.define(cube, added.name, added), cube.definition, check.list(cube.options.measures, cube.title)
+  local newest = cube.formers and cube.formers[#cube.formers]
+  if not (newest and schema.grew_into(newest, definition)) then changes.add_former(cube, definition) end
+  cube.options = data.merged(cube.options, { measures = segment_lists.joined(listed, { data.copy(item) }) })
+  cube.definition = data.merged(definition, { measures = segment_lists.joined(definition.measures, { added }) })
+  cube.measures, cube.visible = segment_lists.joined(cube.measures, { measure }), segment_lists.joined(cube.visible, {})
+  table.insert(cube.visible, #cube.measures, measure)
+  check.limit(#cube.visible, measures.MOST, "measures", cube.title)
+  cube.measure_named = core.copy(cube.measure_named, 1)
+  cube.measure_named[measure.name], cube.checkpoint = measure, nil
+  measures.add_plan(cube, measure, added.plan)
+  for _, name in ipairs(plans.weights(cube, measure.plan)) do
+    if cube.measure_named[name].formula then check.fail("its weight would be calculated; use a stored measure") end
+  end
+  measures.check_weights(cube, { measure })
+  where.check_plan(cube, measure.plan)
+  history.note_change(cube)
+  for _, scenario in pairs(cube.workspace.scenarios) do
+    local view = scenario.views[cube]
+    if view and view.overrides[1] then require("cuboid.plan.view").refreshed(view) end
+  end
+end
+
 ---@param cube cuboid.Cube
 ---@param item string|table
 function M.add_measure(cube, item)
   require_base(cube, "add a measure")
-  local added = check.named_list({ item }, measures.OPTIONS, "measure", cube.title)[1]
+  local added = data.copy(check.named_list({ item }, measures.OPTIONS, "measure", cube.title)[1])
     or check.fail "cube:add_measure needs a name"
-  local former = cube.definition.measures[check.index_of(cube.definition.measures, added.name)]
+  local former = cube.measure_named[added.name]
   added.aggregate = added.aggregate or "sum"
-  if data.equal(former, added) then return end
-  if cube.measure_named[added.name] then
-    check.fail("%s is already defined in another way; choose another name", cube.measure_named[added.name].title)
-  end
-  measures.define(cube, added.name, added)
-  cube.workspace.will_define(("measure %s of %s"):format(check.quote(added.name), cube.title), cube.is_temporary, item)
-  changes.apply(
+  if former and data.equal(cube.definition.measures[check.index_of(cube.measures, added.name)], added) then return end
+  if former then check.fail("%s is already defined in another way; choose another name", former.title) end
+  local title = measures.define(cube, added.name, added).title
+  cube.workspace.will_define(title, cube.is_temporary, item)
+  changes.attempt(
     cube.workspace,
     "add the measure " .. check.quote(added.name),
-    function(change) table.insert(measures_of(change, cube), data.copy(item)) end
+    function() return append, cube, item, added end
   )
 end
 
@@ -60,7 +91,7 @@ end
 ---@param measure cuboid.Measure
 ---@param name string|false false drops them
 local function move_facts(change, cube, measure, name)
-  local held, columns = change.held.cubes[cube.name], { [measure.name] = name }
+  local held, columns = change.cubes[cube.name], { [measure.name] = name }
   local recipe = recipes.of_measure(cube, measure)
   for i, input in ipairs(recipe and recipe.inputs or {}) do
     columns[input.name] = name and assert(recipes.of(cube.engine, measure.aggregator, name)).inputs[i].name
@@ -76,8 +107,8 @@ local function move_facts(change, cube, measure, name)
     summary.unseen = nil
   end
   local layered = { held }
-  for _, states in pairs(change.held.scenarios) do
-    layered[#layered + 1] = states[1][cube.name]
+  for _, views in pairs(change.scenarios) do
+    layered[#layered + 1] = views[cube.name]
   end
   for _, own in ipairs(layered) do
     if name then own.written[name] = own.written[measure.name] end
@@ -95,8 +126,8 @@ end
 ---@param new string
 local function rename_drafts(change, cube, old, new)
   local lists = { change.model.cubes[cube].drafts }
-  for _, states in pairs(change.held.scenarios) do
-    for _, override in ipairs((states[1][cube] or {}).overrides or {}) do
+  for _, views in pairs(change.scenarios) do
+    for _, override in ipairs((views[cube] or {}).overrides or {}) do
       lists[#lists + 1], lists[#lists + 2] = override.drafts, override.before
       override.before[new], override.before[old] = override.before[old], nil
     end
@@ -123,7 +154,7 @@ function M.rename_measure(cube, old, new)
   end
   if cube.measure_named[new] then check.fail("cannot %s, as it has one of that name; choose another", action) end
   if not measure.formula then changes.refuse_if_attached(cube, action) end
-  changes.apply(cube.workspace, action, function(change)
+  changes.apply(cube, action, function(change)
     changes.rename_in_formulas(change, function(reader, name, owner, owned)
       local is_attribute = owner and (cube.workspace.cubes[reader].field_named[owner .. "." .. name] or {}).attribute
       return name == old and not owned and not is_attribute and (owner or reader) == cube.name and new or nil
@@ -174,7 +205,7 @@ function M.drop_measure(cube, name, options)
   if #cube.measures == 1 then check.fail("cannot %s, its only stored one; drop the cube instead", action) end
   changes.refuse_if_attached(cube, action)
   refuse_if_held(cube, { measure }, action, options)
-  changes.apply(cube.workspace, action, function(change)
+  changes.apply(cube, action, function(change)
     table.remove(measures_of(change, cube), check.index_of(cube.measures, name))
     changes.rename_in_settings(cube, name, nil)
     move_facts(change, cube, measure, false)
@@ -185,9 +216,9 @@ end
 ---@param old string
 ---@param new string? nil drops it
 local function move_cube(change, old, new)
-  local catalogues = { change.workspace.cubes, change.model.cubes, change.held.cubes }
-  for _, states in pairs(change.held.scenarios) do
-    catalogues[#catalogues + 1] = states[1]
+  local catalogues = { change.workspace.cubes, change.model.cubes, change.cubes }
+  for _, views in pairs(change.scenarios) do
+    catalogues[#catalogues + 1] = views
   end
   for _, catalogue in ipairs(catalogues) do
     if new then catalogue[new] = catalogue[old] end
@@ -208,7 +239,7 @@ end
 function M.rename(workspace, old, new)
   local action = ("rename %s to %s"):format(cube_named(workspace, old).title, check.quote(check.name(new, "a cube")))
   if workspace.cubes[new] then check.fail("cannot %s, as there is one of that name; choose another", action) end
-  changes.apply(workspace, action, function(change)
+  changes.apply(workspace.cubes[old], action, function(change)
     changes.rename_in_formulas(change, function(reader, name, _, owned)
       local field_named = workspace.cubes[reader].field_named
       if not owned or name ~= old or field_named[old .. "." .. owned] then return nil end
@@ -225,7 +256,7 @@ end
 function M.drop(workspace, name, options)
   local cube = cube_named(workspace, name)
   refuse_if_held(cube, cube.measures, "drop " .. cube.title, options)
-  changes.apply(workspace, "drop " .. cube.title, function(change) move_cube(change, name, nil) end)
+  changes.apply(cube, "drop " .. cube.title, function(change) move_cube(change, name, nil) end)
 end
 
 return M

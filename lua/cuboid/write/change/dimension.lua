@@ -27,7 +27,7 @@ function M.add_attribute(dimension, item, source)
   item = type(item) == "table" and item or { item }
   local name = check.name(item[1], "an attribute")
   if data.equal(options.attributes[check.index_of(dimension.definition.attributes, name)], item) then return end
-  for _, reader in ipairs(shapes.cubes_on(dimension)) do
+  for _, reader in ipairs(changes.cubes_on(dimension)) do
     local namesake = dimension.workspace.cubes[dimension.name]
     if namesake and namesake.measure_named[name] then
       check.fail(
@@ -123,7 +123,7 @@ function M.extend(dimension, dates)
   local _, periods = members.define(dimension.name, options, true)
   if data.equal(options, dimension.origin.options) then return end
   dimension.workspace.will_define(dimension.title)
-  changes.apply(dimension.workspace, "extend " .. dimension.title, function(change)
+  changes.apply(dimension, "extend " .. dimension.title, function(change)
     local rows <close> = assert(periods)(dimension.workspace.engine)
     dimension.outline = dimension.outline:load(rows)
     shapes.set_options(change, dimension, options)
@@ -135,9 +135,11 @@ end
 function M.drop(workspace, name)
   local dimension = workspace.dimensions[name]
     or check.unknown("the workspace", "dimension", name, check.sorted_keys(workspace.dimensions))
-  local user = shapes.cubes_on(dimension)[1]
+  local user = changes.cubes_on(dimension)[1]
   if user then check.fail("cannot drop %s, as %s has it; drop that first", dimension.title, user.title) end
-  changes.apply(workspace, "drop " .. dimension.title, function(change) change.model.dimensions[name] = nil end)
+  changes.apply(dimension, "drop " .. dimension.title, function(change)
+    change.model.dimensions[name], workspace.dimensions[name] = nil, nil
+  end)
 end
 
 return M

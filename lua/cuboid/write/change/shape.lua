@@ -7,17 +7,6 @@ local sources = require "cuboid.write.source"
 
 local M = {}
 
----@param dimension cuboid.Dimension
----@return cuboid.Cube[]
-function M.cubes_on(dimension)
-  local cubes = {}
-  for _, name in ipairs(check.sorted_keys(dimension.workspace.cubes)) do
-    local cube = dimension.workspace.cubes[name]
-    cubes[#cubes + 1] = check.index_of(cube.axes, dimension.name) and cube
-  end
-  return cubes
-end
-
 ---@param change cuboid.Change
 ---@param dimension cuboid.Dimension
 ---@param options table
@@ -52,12 +41,12 @@ end
 ---@param action string
 local function refuse_if_facts_at(change, dimension, level, action)
   local filters = { { column = dimension.name, selection = dimension.outline:at_level(level) } }
-  for _, cube in ipairs(M.cubes_on(dimension)) do
-    local held = change.held.cubes[cube.name]
+  for _, cube in ipairs(changes.cubes_on(dimension)) do
+    local held = change.cubes[cube.name]
     local layered, count =
       { held }, #core.group(cube.engine, held.stored, { { column = dimension.name } }, nil, filters)
-    for _, states in pairs(change.held.scenarios) do
-      layered[#layered + 1] = states[1][cube.name]
+    for _, views in pairs(change.scenarios) do
+      layered[#layered + 1] = views[cube.name]
     end
     for _, own in ipairs(layered) do
       for _, frame in pairs(own.written) do
@@ -77,8 +66,8 @@ end
 ---@param new string? nil where it is dropped
 function M.rename_field(change, dimension, old, new)
   old, new = dimension.name .. "." .. old, new and dimension.name .. "." .. new
-  for _, cube in ipairs(M.cubes_on(dimension)) do
-    local held, kept = change.held.cubes[cube.name], {}
+  for _, cube in ipairs(changes.cubes_on(dimension)) do
+    local held, kept = change.cubes[cube.name], {}
     for _, summary in ipairs(held.summaries) do
       local is_kept = true
       for i, name in ipairs(summary.fields) do
@@ -143,10 +132,10 @@ function M.reshape(dimension, action, options, how)
       check.fail("cannot %s, as the level %s would pass to another hierarchy", action, check.quote(level.name))
     end
   end
-  for _, cube in ipairs(how.adds and {} or M.cubes_on(dimension)) do
+  for _, cube in ipairs(how.adds and {} or changes.cubes_on(dimension)) do
     changes.refuse_if_attached(cube, action)
   end
-  changes.apply(dimension.workspace, action, function(change)
+  changes.apply(dimension, action, function(change)
     for i, level in ipairs(former.levels) do
       if not check.index_of(definition.levels, level.name) then
         refuse_if_facts_at(change, dimension, i, action)
