@@ -28,6 +28,23 @@ describe("export", function()
     end
   end)
 
+  it("lays out the same table on any number of threads", function()
+    local facts, pages = {}, {}
+    for i = 1, 3000 do
+      facts[i] = { a = "a" .. i // 50, b = ("b*"):rep(i // 700 + 1) .. i % 50, v = i * i / 4 - 999 }
+    end
+    for i, options in ipairs { { threads = 1 }, { threads = 3, block_rows = 2 } } do
+      local ws = cuboid.open(nil, options)
+      ws:dimension("a", {})
+      ws:dimension("b", {})
+      ws:cube("c", { dimensions = { "a", "b" }, measures = "v" }):load(facts)
+      local grid = ws.cubes.c:query { rows = { "a", "b" }, totals = true }
+      pages[i] = { grid:markdown(), grid:render "text", grid:text { rows = 2000, color = true, bars = true } }
+    end
+    assert.same(pages[1], pages[2])
+    assert.matches("| a60 +| b\\%*b\\%*b\\%*b\\%*b\\%*0 +| +2,249,001.00 |", pages[2][1])
+  end)
+
   it("writes the same lines on any number of threads, in blocks of any size", function()
     local facts, expected = {}, { "a,b,v" }
     for i = 0, 19999 do

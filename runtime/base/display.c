@@ -69,6 +69,10 @@ void display_consider(DisplayPrecision *precision, Number number) {
   if (exact > precision->exact) precision->exact = exact;
 }
 
+bool display_is_settled(DisplayPrecision precision, int scale) {
+  return precision.exact == scale && scale <= FEW_DECIMALS;
+}
+
 int display_decimals(DisplayPrecision precision) {
   if (precision.exact <= FEW_DECIMALS) return precision.exact;
   int decimals = SIGNIFICANT_DIGITS - 1 - (int)floor(log10(precision.largest));
@@ -79,8 +83,9 @@ int display_decimals(DisplayPrecision precision) {
 
 /* Copies the unsigned digits of `plain`, padding the fraction to so many decimals. */
 static char *write_digits(const char *plain, int decimals, bool grouped, char *end) {
-  if (strchr(plain, 'e')) return stpcpy(end, plain);
-  for (size_t left = strcspn(plain, "."); left > 0; left--) {
+  size_t whole = 0;
+  while (plain[whole] >= '0' && plain[whole] <= '9') whole++;
+  for (size_t left = whole; left > 0; left--) {
     *end++ = *plain++;
     if (grouped && left > 1 && left % 3 == 1) *end++ = ',';
   }
@@ -100,10 +105,13 @@ static Text write_styled(Number number, const DisplayStyle *style, char *out) {
         style->power > 0 ? number_decimal(NUMBER_POWERS[style->power], 0) : number_decimal(1, -style->power);
     number = number_multiply(number, factor);
   }
-  if (number_format(rounding_to_digits(number, style->decimals), plain) == 0) return (Text){out, 0};
+  number = rounding_to_digits(number, style->decimals);
+  if (number_format(number, plain) == 0) return (Text){out, 0};
   bool negative = *plain == '-';
   char *end = write_text(style->prefix[negative], out);
-  end = write_digits(plain + negative, style->least_decimals, style->grouped, end);
+  end = number.kind == NUMBER_DOUBLE && strchr(plain, 'e')
+            ? stpcpy(end, plain + negative)
+            : write_digits(plain + negative, style->least_decimals, style->grouped, end);
   return (Text){out, (size_t)(write_text(style->suffix[negative], end) - out)};
 }
 

@@ -26,6 +26,9 @@ typedef struct DisplayPrecision {
 void display_consider(DisplayPrecision *precision, Number number);
 int display_decimals(DisplayPrecision precision);
 
+/* Whether no other decimal of that scale could change those. */
+bool display_is_settled(DisplayPrecision precision, int scale);
+
 /* Writes 1,234.50, or nothing for empty. */
 Text display_number(Number number, int decimals, char out[DISPLAY_NUMBER_SIZE]);
 

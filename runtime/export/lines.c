@@ -1,9 +1,9 @@
-/* Workers each turn a stretch of records into text, and the calling thread writes the stretches in order. */
 #include "export/lines.h"
 
+#include "export/stretches.h"
 #include "frame/listing_texts.h"
 
-enum { CELLS_PER_STRETCH = 32 * 1024, STRETCHES_PER_WORKER = 4, MOST_SPELLINGS = 2048, SPELLING_SIZE = 27 };
+enum { MOST_SPELLINGS = 2048, SPELLING_SIZE = 27 };
 
 /* A member as it was last written. All zeros is none. */
 typedef struct Spelling {
@@ -17,13 +17,9 @@ typedef struct Writer {
   const Notation *notation;
   size_t line_bound;   /* leaves out the members that must be spelt */
   size_t stretch;      /* in records */
-  size_t first;        /* the record at which this round begins */
-  Buffer **texts;      /* by stretch of the round */
   size_t slots;        /* a power of two */
   Spelling *spellings; /* by worker, field and the low bits of the id */
 } Writer;
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 static char *put(char *out, Text text) {
   if (text.length != 1) return text.length ? mempcpy(out, text.bytes, text.length) : out;
@@ -75,28 +71,22 @@ static bool write_line(Job *job, const Writer *writer, Buffer *text, size_t reco
   return true;
 }
 
-static bool write_stretch(Job *job, void *context, size_t task, int worker) {
+static bool write_stretch(Job *job, const void *context, size_t first, size_t end, int worker, Buffer *text) {
   const Writer *writer = context;
   const Listing *listing = writer->listing;
-  size_t first = writer->first + task * writer->stretch, count = smaller(writer->stretch, listing->records - first);
   size_t fields = (size_t)listing->fields;
   int32_t *ids = job_alloc(job, fields * writer->stretch, sizeof *ids);
   if (!ids) return false;
   for (size_t field = 0; field < fields; field++) {
-    vector_read_ids(listing->columns[field].vector, vector_span(job, first, count), ids + field * writer->stretch);
+    vector_read_ids(listing->columns[field].vector, vector_span(job, first, end - first),
+                    ids + field * writer->stretch);
   }
   Spelling *spellings = writer->spellings + (size_t)worker * fields * writer->slots;
-  /* A copy, as the buffers of two workers may share a line of the cache. */
-  Buffer text = {.bytes = writer->texts[task]->bytes, .capacity = writer->texts[task]->capacity};
-  size_t done = 0;
-  for (; done < count; done++) {
-    listing_fetch_ahead(listing, first + done);
-    if (!write_line(job, writer, &text, first + done, ids + done, spellings)) break;
+  for (size_t record = first; record < end; record++) {
+    listing_fetch_ahead(listing, record);
+    if (!write_line(job, writer, text, record, ids + (record - first), spellings)) return false;
   }
-  writer->texts[task]->bytes = text.bytes;
-  writer->texts[task]->length = text.length;
-  writer->texts[task]->capacity = text.capacity;
-  return done == count;
+  return true;
 }
 
 static size_t line_bound(const Listing *listing, const Notation *notation) {
@@ -109,27 +99,9 @@ static size_t line_bound(const Listing *listing, const Notation *notation) {
 
 bool lines_write(Job *job, const Listing *listing, const Notation *notation, const Output *output) {
   if (listing->records == 0 || listing->column_count == 0) return true;
-  size_t columns = (size_t)listing->column_count, cells = listing->records * columns;
-  size_t cells_per_stretch = (size_t)CELLS_PER_STRETCH / JOB_BLOCK_ROWS * job->engine.block_rows;
-  Writer writer = {listing, notation, line_bound(listing, notation), .slots = 1};
-  writer.stretch = smaller(1 + cells_per_stretch / columns, listing->records);
-  while (writer.slots < smaller(MOST_SPELLINGS, writer.stretch)) writer.slots *= 2;
-
-  size_t stretches = (listing->records + writer.stretch - 1) / writer.stretch;
-  size_t workers = (size_t)job_workers(job, stretches, cells),
-         round = smaller(stretches, workers * STRETCHES_PER_WORKER);
-  writer.spellings = job_zeroed(job, workers * (size_t)listing->fields * writer.slots, sizeof(Spelling));
-  writer.texts = job_alloc(job, round, sizeof(Buffer *));
-  if (!writer.spellings || !writer.texts) return false;
-  for (size_t i = 0; i < round; i++) {
-    if (!(writer.texts[i] = buffer_new(job))) return false;
-  }
-  for (; stretches > 0; stretches -= round, writer.first += round * writer.stretch) {
-    round = smaller(round, stretches);
-    if (!job_parallel(job, round, cells, write_stretch, &writer)) return false;
-    for (size_t i = 0; i < round; i++) {
-      if (!output_write(job, output, buffer_text(writer.texts[i]))) return false;
-    }
-  }
-  return true;
+  Stretches stretches = stretches_of(job, listing->records, (size_t)listing->column_count);
+  Writer writer = {listing, notation, line_bound(listing, notation), stretches.length, .slots = 1};
+  while (writer.slots < MOST_SPELLINGS && writer.slots < stretches.length) writer.slots *= 2;
+  writer.spellings = job_zeroed(job, stretches.workers * (size_t)listing->fields * writer.slots, sizeof(Spelling));
+  return writer.spellings && stretches_run(job, stretches, write_stretch, &writer, output);
 }

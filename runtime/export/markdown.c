@@ -1,7 +1,9 @@
 /* A table in GitHub's Markdown, padded so that it also reads well as it is. */
 #include "export/export.h"
+#include "export/stretches.h"
+#include "frame/listing_texts.h"
 
-enum { PIECE_SIZE = 64 * 1024, NARROWEST = 3, WIDEST_PADDED = 60, CELL_MARKS = 8 };
+enum { NARROWEST = 3, WIDEST_PADDED = 60, CELL_MARKS = 8 };
 
 typedef struct Writer {
   Job *job;
@@ -9,7 +11,7 @@ typedef struct Writer {
   Buffer *scratch;
   Buffer *cell;
   size_t cell_width;
-  size_t *widths; /* by column */
+  size_t *widths; /* by column; while they are measured, each worker has its own after the others' */
   size_t columns;
   Buffer *text;
 } Writer;
@@ -21,28 +23,23 @@ static bool add_markup(Writer *writer, const char *markup) {
 
 static bool is_word(char c) { return (c >= '0' && c <= '9') || ((c | ' ') >= 'a' && (c | ' ') <= 'z'); }
 
+static const bool IS_SIGN[256] = {
+    ['\\'] = true, ['`'] = true, ['*'] = true, ['['] = true, [']'] = true, ['<'] = true, ['>'] = true, ['|'] = true,
+    ['~'] = true,  ['^'] = true, ['$'] = true, ['&'] = true, ['_'] = true, [':'] = true, ['.'] = true};
+
+/* Of a sign. Most are markup wherever they stand. */
 static bool is_markup(Text text, size_t at) {
   const char *c = text.bytes + at;
   bool has_next = at + 1 < text.length;
   switch (*c) {
-  case '\\':
-  case '`':
-  case '*':
-  case '[':
-  case ']':
-  case '<':
-  case '>':
-  case '|':
-  case '~':
-  case '^': return true;
   /* It takes two to make mathematics. */
   case '$': return memchr(text.bytes, '$', text.length) != memrchr(text.bytes, '$', text.length);
   case '&': return has_next && c[1] != ' ';
   case '_': return !(at > 0 && has_next && is_word(c[-1]) && is_word(c[1]));
   /* These two would make a link of an address. */
   case ':': return has_next && c[1] == '/';
-  case '.': return at >= 3 && strncasecmp(c - 3, "www", 3) == 0;
-  default: return false;
+  case '.': return at >= 3 && (c[-1] | ' ') == 'w' && strncasecmp(c - 3, "www", 3) == 0;
+  default: return true;
   }
 }
 
@@ -53,7 +50,7 @@ static bool add_text(Writer *writer, Text text) {
                   : NULL;
   if (!out) return false;
   for (size_t i = 0; i < text.length; i++) {
-    if (is_markup(text, i)) *out++ = '\\', width++;
+    if (IS_SIGN[(uint8_t)text.bytes[i]] && is_markup(text, i)) *out++ = '\\', width++;
     *out++ = text.bytes[i];
   }
   writer->cell->length = (size_t)(out - writer->cell->bytes);
@@ -65,8 +62,8 @@ static bool add_heading(Writer *writer, PageHeading heading) {
   for (int i = 0; i < heading.indent; i++) {
     if (!add_markup(writer, "&emsp;")) return false;
   }
-  const char *bold = heading.is_total && heading.text.length ? "**" : "";
-  return add_markup(writer, bold) && add_text(writer, heading.text) && add_markup(writer, bold);
+  if (!heading.is_total || heading.text.length == 0) return add_text(writer, heading.text);
+  return add_markup(writer, "**") && add_text(writer, heading.text) && add_markup(writer, "**");
 }
 
 /* Markdown has one line of headings, so those of a column are joined. */
@@ -148,21 +145,33 @@ static bool write_caption(Writer *writer) {
           buffer_add(writer->job, writer->text, buffer_text(writer->cell)));
 }
 
+static bool do_rows(Job *job, const void *context, size_t first, size_t end, int worker, Buffer *text) {
+  Writer writer = *(const Writer *)context;
+  writer.job = job;
+  writer.text = text;
+  if (!text) writer.widths += (size_t)worker * writer.columns;
+  if (!(writer.scratch = buffer_new(job)) || !(writer.cell = buffer_new(job))) return false;
+  for (size_t row = first; row < end; row++) {
+    listing_fetch_ahead(&writer.page->listing, writer.page->crosstab.rows.records[row]);
+    if (!(text ? write_line : measure_line)(&writer, row + 1)) return false;
+  }
+  return true;
+}
+
 bool export_markdown(Job *job, const void *document, const Output *output) {
   Page page = *(const Page *)document;
   if (!page_arrange_first(job, &page, CROSSTAB_ALL, CROSSTAB_ALL)) return false;
   Writer writer = {job, &page, buffer_new(job), buffer_new(job), .text = buffer_new(job)};
   writer.columns = (size_t)page.listing.row_fields + page.figure_columns;
-  writer.widths = job_zeroed(job, writer.columns, sizeof(size_t));
-  if (job_failed(job) || !write_caption(&writer)) return false;
-  for (size_t line = 0; line <= page.rows; line++) {
-    if (!job_may_go_on(job) || !measure_line(&writer, line)) return false;
+  Stretches rows = stretches_of(job, page.rows, writer.columns);
+  writer.widths = job_zeroed(job, rows.workers * writer.columns, sizeof(size_t));
+  if (job_failed(job) || !write_caption(&writer) || !measure_line(&writer, 0) ||
+      !stretches_run(job, rows, do_rows, &writer, NULL)) {
+    return false;
   }
-  for (size_t line = 0; line <= page.rows; line++) {
-    if (!write_line(&writer, line) || (line == 0 && !write_rule(&writer))) return false;
-    if (writer.text->length < PIECE_SIZE && line < page.rows) continue;
-    if (!job_may_go_on(job) || !output_write(job, output, buffer_text(writer.text))) return false;
-    writer.text->length = 0;
+  for (size_t i = writer.columns; i < rows.workers * writer.columns; i++) {
+    if (writer.widths[i] > writer.widths[i % writer.columns]) writer.widths[i % writer.columns] = writer.widths[i];
   }
-  return true;
+  return write_line(&writer, 0) && write_rule(&writer) && output_write(job, output, buffer_text(writer.text)) &&
+         stretches_run(job, rows, do_rows, &writer, output);
 }

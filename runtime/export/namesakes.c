@@ -140,8 +140,20 @@ static bool qualify(Job *job, const Headings *headings, Group group, const uint3
   return true;
 }
 
+/* Whether each member shows a key that no other has. */
+static bool have_own_keys(const Headings *headings) {
+  const ListingColumn *column = &headings->listing->columns[headings->field];
+  if (headings->listing->labels && (column->labelled || column->outline->fields[MEMBER_LABEL])) return false;
+  for (size_t position = 0; position < headings->axis->shown; position++) {
+    int32_t id = id_at(headings, headings->field, position);
+    if (id >= 0 && !outline_has_own_key(column->outline, listing_member(column, id))) return false;
+  }
+  return true;
+}
+
 static bool name_field(Job *job, const Headings *headings, const Text **found) {
   Groups groups;
+  if (have_own_keys(headings)) return true;
   /* By label alone first, which is cheaper, and mostly shows that there are none. */
   if (!find_groups(job, headings, headings->field, &groups)) return false;
   if (groups.clash && !find_groups(job, headings, headings->first_field, &groups)) return false;

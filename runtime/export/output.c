@@ -29,8 +29,16 @@ bool buffer_add(Job *job, Buffer *buffer, Text text) {
   return true;
 }
 
+/* Whether eight bytes are all from the space to the tilde. */
+static bool are_plain(const char *bytes) {
+  uint64_t word, ones = UINT64_MAX / UINT8_MAX;
+  memcpy(&word, bytes, sizeof word);
+  return (((word - ones * ' ') | (word + ones) | word) & ones << 7) == 0;
+}
+
 bool buffer_printable(Job *job, Buffer *scratch, Text *text, size_t most, size_t *width) {
   size_t plain = 0;
+  while (plain + sizeof(uint64_t) <= text->length && are_plain(text->bytes + plain)) plain += sizeof(uint64_t);
   while (plain < text->length && text->bytes[plain] >= ' ' && text->bytes[plain] <= '~') plain++;
   *width = plain;
   if (plain == text->length && (most == 0 || plain <= most)) return true;

@@ -21,6 +21,7 @@ static int suitable_decimals(const Page *page, const Vector *measure) {
     uint32_t record = page->crosstab.cells[cell];
     if (record == VECTOR_NO_ROW || listing_member_style(&page->listing, record)) continue;
     display_consider(&precision, vector_number(measure, record));
+    if (measure->type != VECTOR_F64 && display_is_settled(precision, measure->scale)) break;
   }
   return display_decimals(precision);
 }

@@ -1,5 +1,6 @@
 #include "export/glyphs.h"
 #include "export/printout.h"
+#include "export/stretches.h"
 #include "frame/listing_texts.h"
 
 #include <math.h>
@@ -28,6 +29,7 @@ typedef struct Printer {
   const Printout *printout;
   const Page *page;
   Typesetter setter;
+  Typesetter *measurers; /* of the body, by worker */
   Lane *lanes;
   size_t lane_count;
   GlyphsScale scale;
@@ -199,7 +201,8 @@ static bool looks_negative(double value, Text figure) {
 static void put_lane(Printer *printer, const Lane *lane, size_t row, bool is_total) {
   char figure[DISPLAY_STYLED_SIZE + 1], glyphs[GLYPHS_SIZE];
   TypesetCell cell = {.text = page_figure(printer->page, row, lane->column, figure)};
-  double value = value_at(printer->page, row, lane->column);
+  /* Only bars and colours need the value. */
+  double value = lane->kind == LANE_BARS || printer->setter.color ? value_at(printer->page, row, lane->column) : 0;
   bool is_negative = looks_negative(value, cell.text);
   if (lane->kind == LANE_BARS) {
     cell.text = glyphs_scaled_bar(printer->scale, printer->printout->adds_up[row] ? 0 : value, glyphs);
@@ -241,8 +244,8 @@ static void put_stub(Printer *printer, Stub stub) {
   if (stub.row != VECTOR_NO_ROW) put_figures(printer, stub.row, stub.is_total);
 }
 
-static bool put_body(Printer *printer) {
-  for (size_t line = 0; line < printer->lines; line++) {
+static bool put_lines(Printer *printer, size_t first, size_t end) {
+  for (size_t line = first; line < end; line++) {
     if (line > 0 && line == printer->gap_line) {
       typeset_cell(&printer->setter, (TypesetCell){text_of("…"), .left = true, .tone = TONE_FAINT});
       if (!typeset_end_line(&printer->setter)) return false;
@@ -256,19 +259,41 @@ static bool put_body(Printer *printer) {
   return true;
 }
 
+static bool put_stretch(Job *job, const void *context, size_t first, size_t end, int worker, Buffer *text) {
+  Printer printer = *(const Printer *)context;
+  if (!text) printer.setter = printer.measurers[worker];
+  printer.setter.job = job;
+  printer.setter.text = text;
+  printer.setter.scratch = buffer_new(job);
+  printer.series = job_alloc(job, printer.page->crosstab.columns.shown, sizeof(double));
+  if (job_failed(job) || !put_lines(&printer, first, end)) return false;
+  if (!text) printer.measurers[worker].columns = printer.setter.columns;
+  return true;
+}
+
+static bool measure_body(Job *job, Printer *printer, Stretches body, size_t columns) {
+  printer->measurers = job_alloc(job, body.workers, sizeof(Typesetter));
+  for (size_t worker = 0; printer->measurers && worker < body.workers; worker++)
+    (void)typeset_begin(job, columns, printer->setter.color, &printer->measurers[worker]);
+  if (job_failed(job) || !stretches_run(job, body, put_stretch, printer, NULL)) return false;
+  for (size_t worker = 0; worker < body.workers; worker++) typeset_widen(&printer->setter, &printer->measurers[worker]);
+  return true;
+}
+
 bool printout_lines(Job *job, const Printout *printout, Buffer *text, size_t *width) {
   const Page *page = &printout->page;
   size_t most_lanes = printout->columns * (printout->measures + 1) + 1;
+  size_t columns = printout->fields + printout->measures + most_lanes;
   Printer printer = {printout, page, .lines = page->rows, .gap_line = printout->gap_after};
   printer.lanes = job_alloc(job, most_lanes, sizeof(Lane));
-  printer.series = job_alloc(job, page->crosstab.columns.shown, sizeof(double));
-  if (!printer.lanes || !printer.series || (printout->corner.bytes && !lay_stubs(job, &printer)) ||
-      !typeset_begin(job, printout->fields + printout->measures + most_lanes, printout->color, &printer.setter)) {
+  if (!printer.lanes || (printout->corner.bytes && !lay_stubs(job, &printer)) ||
+      !typeset_begin(job, columns, printout->color, &printer.setter)) {
     return false;
   }
   lay_lanes(&printer);
   survey_lanes(&printer);
-  if (!put_body(&printer)) return false;
+  Stretches body = stretches_of(job, printer.lines, printout->fields + printer.lane_count);
+  if (!measure_body(job, &printer, body, columns)) return false;
   for (int line = page_header_lines(page) - 1; line >= 0; line--) {
     if (!put_header_line(&printer, line)) return false;
   }
@@ -278,5 +303,5 @@ bool printout_lines(Job *job, const Printout *printout, Buffer *text, size_t *wi
   for (int line = 0; line < page_header_lines(page); line++) {
     if (!put_header_line(&printer, line)) return false;
   }
-  return typeset_rule(&printer.setter) && put_body(&printer);
+  return typeset_rule(&printer.setter) && stretches_run(job, body, put_stretch, &printer, &(Output){.buffer = text});
 }

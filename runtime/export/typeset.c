@@ -19,6 +19,13 @@ bool typeset_begin(Job *job, size_t most_columns, bool color, Typesetter *setter
   return setter->scratch && setter->widths;
 }
 
+void typeset_widen(Typesetter *setter, const Typesetter *other) {
+  if (other->columns > setter->columns) setter->columns = other->columns;
+  for (size_t column = 0; column < other->columns; column++) {
+    if (other->widths[column] > setter->widths[column]) setter->widths[column] = other->widths[column];
+  }
+}
+
 static size_t room_of(const Typesetter *setter, size_t first, size_t last) {
   size_t room = GAP * (last - first);
   for (size_t column = first; column <= last; column++) room += setter->widths[column];

@@ -42,6 +42,9 @@ typedef struct Typesetter {
 
 bool typeset_begin(Job *job, size_t most_columns, bool color, Typesetter *setter);
 
+/* Has it hold what another, with as many columns, has measured too. */
+void typeset_widen(Typesetter *setter, const Typesetter *other);
+
 /* A cell that does not fit widens the last column under it. So measure headings last, and from the bottom up. */
 void typeset_cell(Typesetter *setter, TypesetCell cell);
 bool typeset_end_line(Typesetter *setter);

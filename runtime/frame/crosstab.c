@@ -100,9 +100,10 @@ static void sort_least(Candidate *candidates, size_t count, size_t most) {
 static const Candidate *arrange_columns(Job *job, const Listing *listing, size_t most, uint32_t *ranks,
                                         CrosstabAxis *axis) {
   Dictionary *keys = dictionary_new(job);
-  uint32_t *firsts = job_alloc(job, listing->records, sizeof *firsts);
+  size_t records = listing->row_fields < listing->fields ? listing->records : smaller(1, listing->records);
+  uint32_t *firsts = job_alloc(job, records, sizeof *firsts);
   if (!keys || !firsts) return NULL;
-  for (size_t record = 0; record < listing->records; record++) {
+  for (size_t record = 0; record < records; record++) {
     int32_t known = keys->count, code = dictionary_add(job, keys, column_key(listing, record, ranks));
     if (code < 0) return NULL;
     if (code == known) firsts[code] = (uint32_t)record;
@@ -134,6 +135,10 @@ static bool arrange_both(Job *job, const Listing *listing, size_t most_rows, siz
     uint32_t *cells = crosstab->cells + row * width;
     for (size_t c = 0; c < width; c++) cells[c] = VECTOR_NO_ROW;
     size_t record = crosstab->rows.records[row];
+    if (listing->row_fields == listing->fields && width > 0) {
+      *cells = (uint32_t)record;
+      continue;
+    }
     for (size_t end = next_position(listing, listing->row_fields, record); record < end; record++) {
       Candidate wanted = {.key = column_key(listing, record, ranks)};
       const Candidate *found = bsearch(&wanted, columns, width, sizeof wanted, compare_candidates);
