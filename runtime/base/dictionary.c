@@ -268,10 +268,18 @@ bool dictionary_reserve(Job *job, Dictionary *dictionary, size_t count, size_t b
          (count == 0 || has_room(dictionary, count, bytes) || make_room(job, dictionary, count, bytes));
 }
 
-bool dictionary_add_new(Job *job, Dictionary *dictionary, Text texts, const uint32_t *lengths, size_t count) {
-  if (!dictionary_reserve(job, dictionary, count, texts.length)) return false;
+typedef struct Filling {
+  Dictionary *dictionary;
+  Text texts;
+  const uint32_t *lengths;
+  size_t count;
+  char *bytes; /* where the texts are copied to */
+  bool are_new;
+} Filling;
+
+/* Gives the texts that follow the dictionary's own their slots. */
+static bool index_new(Dictionary *dictionary, const uint32_t *lengths, size_t count) {
   size_t *starts = dictionary->starts + dictionary->count;
-  if (texts.length) memcpy(dictionary->bytes + starts[0], texts.bytes, texts.length);
   for (size_t i = 0; i < count; i++) starts[i + 1] = starts[i] + lengths[i];
   for (size_t left = count; left > 0;) {
     uint32_t hashes[DICTIONARY_BATCH];
@@ -288,6 +296,31 @@ bool dictionary_add_new(Job *job, Dictionary *dictionary, Text texts, const uint
     }
   }
   return true;
+}
+
+static bool copy_or_index(Job *job, void *context, size_t task, int worker) {
+  (void)job, (void)worker;
+  Filling *filling = context;
+  if (task == 0)
+    filling->are_new = index_new(filling->dictionary, filling->lengths, filling->count);
+  else
+    memcpy(filling->bytes, filling->texts.bytes, filling->texts.length);
+  return true;
+}
+
+bool dictionary_add_new(Job *job, Dictionary *dictionary, Text texts, const uint32_t *lengths, size_t count) {
+  if (!dictionary_reserve(job, dictionary, count, texts.length)) return false;
+  char *bytes = dictionary->bytes;
+  if (dictionary->count > 0 || texts.length == 0) {
+    if (texts.length) memcpy(bytes + dictionary->starts[dictionary->count], texts.bytes, texts.length);
+    return index_new(dictionary, lengths, count);
+  }
+  /* The first texts are indexed where they lie, while they are copied. */
+  Filling filling = {dictionary, texts, lengths, count, bytes, false};
+  dictionary->bytes = (char *)texts.bytes;
+  bool is_filled = job_parallel(job, 2, count, copy_or_index, &filling);
+  dictionary->bytes = bytes;
+  return is_filled && filling.are_new;
 }
 
 bool dictionary_extends(const Dictionary *dictionary, const Dictionary *older) {

@@ -36,7 +36,6 @@ typedef struct Blob {
   Shelf *shelf;
   ChunkRun run;
   Text bytes;
-  const Text *chunks;
 } Blob;
 
 static ChunkCells part_of(const Blob *blob, size_t index) {
@@ -54,20 +53,22 @@ bool blob_save(Job *job, Container *container, Text bytes, ChunkRun *run) {
   return blob_put_run(job, container, *run, pack_part, &(Blob){.run = *run, .bytes = bytes});
 }
 
-static bool unpack_part(Job *job, void *context, size_t index, int worker) {
-  const Blob *blob = context;
-  return chunk_unpack(job, &blob->shelf->codecs[worker], chunk_seed(blob->run, index), blob->chunks[index],
-                      part_of(blob, index)) ||
+static bool unpack_part(Job *job, const Blob *blob, size_t index, Text chunk, int worker) {
+  return chunk_unpack(job, &blob->shelf->codecs[worker], chunk_seed(blob->run, index), chunk, part_of(blob, index)) ||
          shelf_fail_damaged(job, blob->shelf, "a chunk fails its check");
 }
 
 /* The last chunk is fetched first, so that a false count is found before memory is spent on it. */
+static bool fetch_last(Job *job, Shelf *shelf, ChunkRun run, Text *last) {
+  if (run.count == 0 || run.first <= 0 || run.first > INT64_MAX / 2)
+    return shelf_fail_damaged(job, shelf, "it names chunks that cannot exist");
+  return shelf->reader.fetch(job, shelf, run.first + run.count - 1, last);
+}
+
 bool blob_fetch(Job *job, Container *container, ChunkRun run, BlobChunks *chunks) {
   Shelf *shelf = container_shelf(container);
   Text last = {0};
-  if (run.count == 0 || run.first <= 0 || run.first > INT64_MAX / 2)
-    return shelf_fail_damaged(job, shelf, "it names chunks that cannot exist");
-  if (!shelf->reader.fetch(job, shelf, run.first + run.count - 1, &last)) return false;
+  if (!fetch_last(job, shelf, run, &last)) return false;
   Text *items = job_alloc(job, run.count, sizeof *items);
   if (!items) return false;
   items[run.count - 1] = last;
@@ -78,23 +79,40 @@ bool blob_fetch(Job *job, Container *container, ChunkRun run, BlobChunks *chunks
   return true;
 }
 
-static Blob room_for(Job *job, Container *container, ChunkRun run, BlobChunks chunks) {
-  size_t length = (size_t)(run.count - 1) * CHUNK_BYTES + chunk_count(chunks.items[run.count - 1]) % CHUNK_BYTES;
-  return (Blob){container_shelf(container), run, {job_alloc(job, length, 1), length}, chunks.items};
+static Blob room_for(Job *job, Container *container, ChunkRun run, Text last) {
+  size_t length = (size_t)(run.count - 1) * CHUNK_BYTES + chunk_count(last) % CHUNK_BYTES;
+  return (Blob){container_shelf(container), run, {job_alloc(job, length, 1), length}};
 }
 
 bool blob_unpack(Job *job, Container *container, ChunkRun run, BlobChunks chunks, int worker, Text *bytes) {
-  Blob blob = room_for(job, container, run, chunks);
-  for (size_t i = 0; i < run.count && !job_failed(job); i++) (void)unpack_part(job, &blob, i, worker);
+  Blob blob = room_for(job, container, run, chunks.items[run.count - 1]);
+  for (size_t i = 0; i < run.count && !job_failed(job); i++) (void)unpack_part(job, &blob, i, chunks.items[i], worker);
   *bytes = blob.bytes;
   return !job_failed(job);
 }
 
+/* One worker reads while another unpacks, and only their chunks are in memory. */
+static bool load_part(Job *job, void *context, size_t index, int worker) {
+  const Blob *blob = context;
+  Shelf *shelf = blob->shelf;
+  ChunkPart part = {.id = blob->run.first + (int64_t)index};
+  size_t size = 0;
+  if (!shelf->reader.read(job, shelf, worker, part, &size)) return false;
+  part.length = size;
+  return (part.into = job_alloc(job, size, 1)) && shelf->reader.read(job, shelf, worker, part, &size) &&
+         unpack_part(job, blob, index, (Text){part.into, size}, worker);
+}
+
 bool blob_load(Job *job, Container *container, ChunkRun run, Text *bytes) {
   Job scratch = job_branch(job);
-  BlobChunks chunks = {0};
-  Blob blob = blob_fetch(&scratch, container, run, &chunks) ? room_for(job, container, run, chunks) : (Blob){0};
-  bool loaded = blob.bytes.bytes && job_parallel(job, run.count, blob.bytes.length, unpack_part, &blob);
+  Shelf *shelf = container_shelf(container);
+  Text last = {0};
+  Blob blob = fetch_last(&scratch, shelf, run, &last) ? room_for(job, container, run, last) : (Blob){0};
+  bool loaded = blob.bytes.bytes && unpack_part(&scratch, &blob, run.count - 1, last, 0);
+  if (loaded && run.count > 1) {
+    loaded = job_parallel(job, run.count - 1, blob.bytes.length, load_part, &blob);
+    shelf->reader.rest(shelf);
+  }
   job_end(&scratch);
   *bytes = blob.bytes;
   return loaded;
