@@ -68,6 +68,9 @@ _EMPTY, _INTEGER, _NUMBER, _TEXT, _BOOLEAN = range(5)
 _MEMBER, _ANY_OF, _EXCEPT, _PATH, _RANGE = range(5)
 _LABELS, _DECIMALS = 1, 2
 _NOT_WHOLE = -(2**63)
+_MANY_ROWS = 256
+_IS_WHOLE = bytes(top != 0x80 for top in range(256))
+_NEVER_NAN = bytes(top for top in range(256) if top & 0x7F != 0x7F)
 _READ = 0x100  # Python's PyBUF_READ
 
 
@@ -161,18 +164,28 @@ _view = c.PYFUNCTYPE(c.py_object, c.c_void_p, c.c_ssize_t, c.c_int)(("PyMemoryVi
 def _field(column: Any, rows: int, packed: Any) -> list[Any]:
     texts: list[Any] = str(_view(packed.bytes, packed.size, _READ), "utf-8").split("\0")
     if len(texts) > rows:
-        return texts[:-1]
+        texts.pop()
+        return texts
     texts[-1] = None
     return [texts[code] for code in _view(column.codes, 4 * rows, _READ).cast("i")]
 
 
 def _measure(column: Any, rows: int) -> list[Any]:
-    wholes, numbers = (
-        _view(column.integers, 8 * rows, _READ).cast("q"),
-        _view(column.numbers, 8 * rows, _READ).cast("d"),
-    )
+    wholes, numbers = _view(column.integers, 8 * rows, _READ), _view(column.numbers, 8 * rows, _READ)
+    if rows > _MANY_ROWS:
+        # Where nearly all values are of one kind, they are converted at once, and the rest are found by their top byte.
+        kinds = bytes(wholes)[7::8].translate(_IS_WHOLE)
+        count = kinds.count(1)
+        if count == rows:
+            return wholes.cast("q").tolist()  # type: ignore[no-any-return]
+        if count < rows // 4 and not bytes(numbers)[7::8].translate(None, _NEVER_NAN):
+            values: list[Any] = numbers.cast("d").tolist()
+            row, integers = -1, wholes.cast("q")
+            while (row := kinds.find(1, row + 1)) >= 0:
+                values[row] = integers[row]
+            return values
     not_whole = _NOT_WHOLE
-    return [w if w != not_whole else n if n == n else None for w, n in zip(wholes, numbers)]
+    return [w if w != not_whole else n if n == n else None for w, n in zip(wholes.cast("q"), numbers.cast("d"))]
 
 
 @functools.cache

@@ -7,6 +7,8 @@
 /* A table of names is an array where its ids are at most this many to a record. */
 enum { IDS_PER_RECORD = 8 };
 
+enum { MANY_RECORDS = 16384 };
+
 static const Frame *grid_frame(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_getfield(L, 1, "frame");
@@ -152,8 +154,7 @@ static void push_record(lua_State *L, const Listing *listing, size_t record, int
   }
 }
 
-/* core.grid_records(shape, labels, position) lists every record, or only the one at `position`. */
-static int grid_records(lua_State *L) {
+static int push_records(lua_State *L) {
   lua_Integer position = luaL_optinteger(L, 3, 0);
   Listing listing;
   (void)bind_grid_listing(L, lua_toboolean(L, 2), &listing);
@@ -174,6 +175,21 @@ static int grid_records(lua_State *L) {
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;
+}
+
+/* core.grid_records(shape, labels, position) lists every record, or only the one at `position`. None of what it makes
+ * is garbage, so the collector waits. */
+static int grid_records(lua_State *L) {
+  lua_settop(L, 3);
+  bool waits = lua_isnil(L, 3) && grid_frame(L)->rows >= MANY_RECORDS && lua_gc(L, LUA_GCISRUNNING) == 1;
+  lua_settop(L, 3);
+  if (!waits) return push_records(L);
+  lua_pushcfunction(L, push_records);
+  lua_insert(L, 1);
+  (void)lua_gc(L, LUA_GCSTOP);
+  int status = lua_pcall(L, 3, 1, 0);
+  (void)lua_gc(L, LUA_GCRESTART);
+  return status == LUA_OK ? 1 : lua_error(L);
 }
 
 void bind_open_grid(lua_State *L) {

@@ -246,6 +246,13 @@ class Libraries(Case):
         self.assertEqual(pa.table(query).to_pydict(), {"shop": [], "units": []})
         self.assertEqual(query.columns(), {"shop": [], "units": []})
 
+    def test_a_long_column_keeps_each_kind_of_value(self) -> None:
+        for usual, rare in [(3, -7), (0.5, -7), (0.5, None), (3, 0.5), (1e308, 12)]:
+            units = [rare if row % 50 == 1 else usual for row in range(400)]
+            self.load(table_of(400, shop=list(range(400)), units=[unit and str(unit) for unit in units]))
+            found = self.ws.query("sales", "shop", empty=True).columns()["units"]
+            self.assertEqual([(unit, type(unit)) for unit in found], [(unit, type(unit)) for unit in units])
+
     def test_a_file_keeps_a_load(self) -> None:
         with cuboid.Workspace(self.folder / "sales.cuboid") as workspace:
             workspace.run(MODEL)
