@@ -2,7 +2,7 @@
 
 #include "base/simd.h"
 
-enum { FEW_CHANGES = 6, CODES_PER_CACHE_LINE = 16 };
+enum { FEW_CHANGES = 6, MOST_STEPS = 2 * FEW_CHANGES, MOST_THIN_STEPS = 4 * FEW_CHANGES, CODES_PER_CACHE_LINE = 16 };
 
 /* Ids are read in the width that they are stored in. `width` and `is_first` are constants at each call. */
 typedef struct Packing {
@@ -26,11 +26,11 @@ SIMD_INLINE uint32_t rise_to(int32_t id, const int32_t *before, const uint32_t *
 }
 
 /* Where the code changes only a few times in the block's range, comparing with those ids beats looking each one up. */
-SIMD_INLINE void add_by_steps(Coding coding, const int32_t *changing, int changes, Packing packing,
+SIMD_INLINE void add_by_steps(Coding coding, uint32_t first, const int32_t *changing, int changes, Packing packing,
                               uint32_t *restrict words) {
   const int32_t *codes = coding.grouping->codes;
   int32_t before[FEW_CHANGES];
-  uint32_t rises[FEW_CHANGES], first = (uint32_t)codes[coding.range.least] * coding.multiplier;
+  uint32_t rises[FEW_CHANGES];
   for (int c = 0; c < FEW_CHANGES; c++) {
     before[c] = c < changes ? changing[c] - 1 : INT32_MAX;
     rises[c] = c < changes ? (uint32_t)(codes[changing[c]] - codes[changing[c] - 1]) * coding.multiplier : 0;
@@ -46,12 +46,15 @@ SIMD_INLINE void add_codes(Coding coding, Packing packing, uint32_t *restrict wo
   }
   int32_t first = selection_rank(grouping->changes, coding.range.least + 1);
   int32_t changes = selection_rank(grouping->changes, coding.range.greatest + 1) - first;
-  if (changes <= FEW_CHANGES) {
-    add_by_steps(coding, grouping->changing + first, changes, packing, words);
+  const int32_t *restrict codes = grouping->codes, *changing = grouping->changing + first;
+  bool is_thin = (size_t)(coding.range.greatest - coding.range.least) > CODES_PER_CACHE_LINE * packing.count;
+  if (changes <= (is_thin ? MOST_THIN_STEPS : MOST_STEPS)) {
+    add_by_steps(coding, (uint32_t)codes[coding.range.least] * coding.multiplier, changing, changes, packing, words);
+    packing.is_first = false;
+    for (int done = FEW_CHANGES; done < changes; done += FEW_CHANGES)
+      add_by_steps(coding, 0, changing + done, changes - done, packing, words);
     return;
   }
-  const int32_t *restrict codes = grouping->codes;
-  bool is_thin = (size_t)(coding.range.greatest - coding.range.least) > CODES_PER_CACHE_LINE * packing.count;
   if (packing.width == VECTOR_I32 && grouping->run_codes && is_thin) {
     const Selection runs = *grouping->changes;
     const int32_t *restrict run_codes = grouping->run_codes;
