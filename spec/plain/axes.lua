@@ -15,46 +15,26 @@ local function dimension_of(cube, call)
   return view.dimension
 end
 
----A group or a calculated member reads members that are not in the choice's set.
-local function may_select(job, view, member)
-  local choice = job.query.choices[view]
-  return choice.set[member] or choice.derived and choice.derived[1] ~= nil
-end
-
 local function check_other_view(job, ours, theirs, at_leaves)
   for _, choice in pairs(ours.grain ~= theirs.grain and not at_leaves and job.query.choices or {}) do
     if not next(choice.set) then verdict.unsettled "whether grains are checked where there is no cell" end
   end
-  local is_on_axes = false
   for _, field in ipairs(lists.filter(job.fields, function(each) return each.view == ours end)) do
     local level = not at_leaves and field.level
     if level and not (theirs.levels[level] or level.hierarchy.depth[theirs.grain]) then
       verdict.unsettled "a level that the other cube's leaves do not nest in"
     end
-    is_on_axes = true
   end
-  for _, member in ipairs((at_leaves or is_on_axes) and places.own_leaves(job.other, theirs) or {}) do
-    local may_be_selected = may_select(job, ours, member) or not ours.has[member]
-    if may_be_selected and not places.is_leaf(job.query.cube, ours, member) then
-      verdict.unsettled "whether another cube's hidden leaf shows"
-    end
+  if ours.grain ~= theirs.grain and places.own_leaves(job.other, theirs)[1] then
+    verdict.unsettled "how hidden leaves match across grains"
   end
 end
 
-local function check_our_hidden_leaves(job, ours, theirs)
-  for _, member in ipairs(places.own_leaves(job.query.cube, ours)) do
-    if may_select(job, ours, member) and not places.is_leaf(job.other, theirs, member) then
-      verdict.unsettled "whether another cube's formula fills a hidden leaf that it lacks"
-    end
-  end
-end
-
-local function check_other_cube(job, other, measure, at_leaves)
+local function check_other_cube(job, other, at_leaves)
   job = lists.with(job, "other", other)
   for _, ours in ipairs(job.query.cube.views) do
     for _, theirs in ipairs(lists.filter(other.views, function(view) return view.dimension == ours.dimension end)) do
       check_other_view(job, ours, theirs, at_leaves)
-      if at_leaves and measure.tree then check_our_hidden_leaves(job, ours, theirs) end
     end
   end
 end
@@ -69,7 +49,7 @@ local function check_tree(job, cube, tree, at_leaves)
     else
       local owner = kind == "name" and cube or cube.workspace.cubes[input[2]]
       local measure = owner and owner.measures[input[#input]]
-      if owner and owner ~= job.query.cube then check_other_cube(job, owner, measure, at_leaves) end
+      if owner and owner ~= job.query.cube then check_other_cube(job, owner, at_leaves) end
       if measure and measure.tree and not job.seen[at_leaves][measure] then
         job.seen[at_leaves][measure] = true
         check_tree(job, owner, measure.tree, at_leaves or measure.at_leaves)
@@ -100,7 +80,7 @@ function M.check_at_leaves(cube, choices, tree)
 end
 
 ---The measures that are shown, and those that only decide which rows are, and in what order.
-local function measures_needed(query)
+function M.measures_needed(query)
   local request = query.request
   local names = lists.map(lists.of(request.order), function(key) return (key:gsub("^%-", "")) end)
   names = lists.join(names, lists.pluck(request.having and traits.inputs(syntax.parse(request.having)) or {}, 2))
@@ -111,7 +91,7 @@ end
 local function check_solve_orders(query)
   for view, choice in pairs(query.choices) do
     for _, member in ipairs(choice.derived or {}) do
-      for _, measure in ipairs(member.tree and measures_needed(query) or {}) do
+      for _, measure in ipairs(member.tree and M.measures_needed(query) or {}) do
         traits.check_solve_order(query.cube, measure, view.dimension, member)
       end
     end

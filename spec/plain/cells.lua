@@ -1,8 +1,8 @@
 -- The cells of one grouping: a group from each dimension, with the facts that lie under all of them.
 local derived = require "spec.plain.derived"
-local groups = require "spec.plain.groups"
 local lists = require "spec.plain.lists"
 local places = require "spec.plain.places"
+local reach = require "spec.plain.reach"
 local references = require "spec.plain.references"
 local verdict = require "spec.plain.verdict"
 
@@ -34,33 +34,42 @@ local function index_by_member(view_groups)
   return index
 end
 
-local function listed_groups(view, view_groups)
-  local listed = lists.filter(view_groups, function(group) return groups.is_listed(view, group) end)
-  return #listed > 0 and listed or verdict.unsettled "what `empty` shows of nothing"
+local function holds_leaf(group, leaves)
+  local function is_leaf(member) return leaves[member] end
+  return group.is_derived or not next(group.positions) or lists.filter(group.selected or group.members, is_leaf)[1]
 end
 
-local function holds_leaf(group, is_leaf)
-  return group.is_derived or not next(group.positions) or lists.filter(group.selected or group.members, is_leaf)[1]
+---`empty = true` shows the positions that hold a leaf of the cube.
+local function listed_groups(cube, view, view_groups)
+  local listed = lists.filter(view_groups, function(group) return holds_leaf(group, places.leaves(cube, view)) end)
+  for _, group in ipairs(view_groups) do
+    local is_sure = holds_leaf(group, cube.source and view.is_leaf or places.leaves(cube, view))
+    if not is_sure and holds_leaf(group, reach.of_all(cube, view, cube:all_measures())) then
+      verdict.unsettled "whether `empty` lists an own leaf that only a live source or another cube has"
+    end
+  end
+  return #listed > 0 and listed or verdict.unsettled "what `empty` shows of nothing"
 end
 
 ---A formula may have a value where there are no facts, so every position that holds a leaf gets a cell.
 local function add_cells_for_formulas(cube, groups_of, cell_at)
   references.check_coordinates(cube.workspace)
-  local open, is_hidden, count = {}, {}, 1
+  local open, count = {}, 1
   for _, view in ipairs(cube.views) do
-    open[view] = lists.filter(groups_of[view], function(group)
-      is_hidden[group] = not holds_leaf(group, function(member) return view.is_leaf[member] end)
-      return holds_leaf(group, function(member) return places.is_leaf(cube, view, member) end)
-    end)
+    local leaves = reach.of_all(cube, view, cube:all_measures())
+    open[view] = lists.filter(groups_of[view], function(group) return holds_leaf(group, leaves) end)
     count = count * #open[view]
   end
   if count > MOST_CELLS then verdict.unsettled "too many cells to visit" end
-  each_combination(cube.views, function(view) return open[view] end, function(id, chosen)
-    local cell = cell_at(id, chosen)
-    for _, group in pairs(chosen) do
-      cell.has_hidden_leaf = cell.has_hidden_leaf or is_hidden[group]
-    end
-  end)
+  each_combination(cube.views, function(view) return open[view] end, cell_at)
+end
+
+---Whether the cell is only on own leaves that are none of these measures'.
+function M.is_beyond(cube, cell, measures)
+  for _, view in ipairs(cube.views) do
+    if not holds_leaf(cell.groups[view], reach.of_all(cube, view, measures)) then return true end
+  end
+  return false
 end
 
 ---@return { groups: table, facts: table[] }[] cells in no particular order
@@ -70,7 +79,8 @@ function M.of(cube, choices, fields, keep_empty)
     local own_fields = lists.filter(fields, function(field) return field.view == view end)
     local view_groups = derived.groups(cube, view, choices[view], own_fields)
     groups_of[view], has_formulas = view_groups, has_formulas or choices[view].derived
-    holding[view], listed[view] = index_by_member(view_groups), keep_empty and listed_groups(view, view_groups) or {}
+    holding[view], listed[view] =
+      index_by_member(view_groups), keep_empty and listed_groups(cube, view, view_groups) or {}
   end
 
   local cells, by_id = {}, {}

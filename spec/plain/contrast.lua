@@ -83,7 +83,8 @@ end
 
 ---For a request without `empty`, `having`, `order` or `top`. The order of records is left to examples.
 function M.query(scenarios, name, request)
-  local sides = lists.map(scenarios, function(scenario) return scenario:read().cubes[name]:query(request) end)
+  local cubes = lists.map(scenarios, function(scenario) return scenario:read().cubes[name] end)
+  local sides = lists.map(cubes, function(cube) return cube:query(request, cubes) end)
   local answer = query.new_answer {}
   answer.fields, answer.freedom = lists.join(sides[1].fields, { FIELD.name }), "order"
   local are_doubles = names_inexact_member(scenarios[1]:read().cubes[name], request)

@@ -54,10 +54,10 @@ local function signed_group(view, anchor, members, positions, is_leaf)
   return { positions = positions, members = members, weights = weights, is_leaf = is_leaf }
 end
 
-local function common_ancestor(view, members, has_facts)
+local function common_ancestor(view, members, leaves)
   local shared
   for _, member in ipairs(members) do
-    if view.is_leaf[member] or has_facts[member] then
+    if leaves[member] then
       local path = outline.path(view.hierarchy, member)
       local on_path = lists.set(path)
       shared = lists.filter(shared or path, function(ancestor) return on_path[ancestor] end)
@@ -66,25 +66,21 @@ local function common_ancestor(view, members, has_facts)
   return shared and shared[#shared] or outline.TOP
 end
 
-local function anchor_of_filter(cube, view, choice, members)
-  local has_facts = {}
+local function leaves_of(cube, view)
+  local leaves = lists.with(view.is_leaf)
   for _, fact in ipairs(cube.stored) do
-    has_facts[fact.members[view]] = has_facts[fact.members[view]] or next(fact.values)
+    leaves[fact.members[view]] = leaves[fact.members[view]] or next(fact.values) ~= nil
   end
-  local anchor = common_ancestor(view, members, has_facts)
-  if choice.member and choice.member ~= anchor then
-    verdict.unsettled "whether a member stays the coordinate beside an attribute"
-  end
-  return anchor
+  return leaves
 end
 
-local function parent_child_groups(cube, view, choice, fields)
+local function parent_child_groups(view, choice, fields, leaves)
   local field, members = fields[1], selection.members(view, choice)
   if #fields > 1 then
     verdict.unsettled "a parent-child dimension twice on the axes"
   elseif field and field.attribute then
     return lists.map(split(view, choice, fields), function(group)
-      local anchor = anchor_of_filter(cube, view, choice, group.members)
+      local anchor = common_ancestor(view, group.members, leaves)
       local signed = signed_group(view, anchor, group.members, group.positions, choice.names_leaf)
       signed.selected = group.members
       return signed
@@ -92,7 +88,7 @@ local function parent_child_groups(cube, view, choice, fields)
   end
 
   local anchor = choice.entries == 1 and choice.member
-    or choice.filters and anchor_of_filter(cube, view, choice, members)
+    or choice.filters and common_ancestor(view, members, field and choice.shown_leaves or leaves)
     or outline.TOP
   if not field then return { signed_group(view, anchor, members, {}, choice.names_leaf) } end
   local groups = {}
@@ -117,29 +113,25 @@ local function hierarchy_asked(view, choice, fields)
 end
 
 ---@param fields table[] those on the axes that belong to this dimension
-function M.of(cube, view, choice, fields)
-  local groups = view.dimension.is_parent_child and parent_child_groups(cube, view, choice, fields)
+---@param leaves table? those whose common ancestor a filter is signed up to; by default, the cube's
+function M.of(cube, view, choice, fields, leaves)
+  local groups = view.dimension.is_parent_child
+      and parent_child_groups(view, choice, fields, leaves or leaves_of(cube, view))
     or split(view, choice, fields)
   for id, group in ipairs(groups) do
     group.id, group.hierarchy = id, hierarchy_asked(view, choice, fields)
-    group.choice, group.fields = choice, fields
+    group.choice, group.fields, group.view, group.place = choice, fields, view, id
   end
   return groups
 end
 
----Whether `empty = true` shows a group. It must hold a real leaf: hidden ones are no members to combine.
-function M.is_listed(view, group)
-  if group.is_derived or not next(group.positions) then return true end
-  local stands_in, is_doubtful = false, false
-  for _, member in ipairs(group.selected or group.members) do
-    if view.is_leaf[member] then return true end
-    local is_childless = #outline.children(outline.first_holder(view.dimension, member), member) == 0
-    is_doubtful = is_doubtful or member.had_facts or is_childless
-  end
-  for _, position in pairs(group.positions) do
-    stands_in = stands_in or position.stands_in
-  end
-  return (is_doubtful or not stands_in) and verdict.unsettled "whether `empty` lists a hidden leaf"
+---The same cell of a tree, for a measure or a cube that has other leaves. A member that is shown has no signs above it.
+function M.signed_for(cube, view, group, leaves)
+  local choice = view.dimension.is_parent_child and group.choice
+  if not choice then return group end
+  local field, is_named = group.fields[1], choice.entries == 1 and choice.member
+  if field and not field.attribute or not field and is_named then return group end
+  return M.of(cube, group.view, group.choice, group.fields, leaves)[group.place]
 end
 
 return M

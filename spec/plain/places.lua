@@ -74,6 +74,17 @@ function M.own_leaves(cube, view)
   end)
 end
 
+---The group as a cube or a formula with these leaves sees it.
+function M.signed_for(cube, view, group, leaves)
+  return M.remembered(cube, leaves, group, function() return groups.signed_for(cube, view, group, leaves) end)
+end
+
+function M.leaves(cube, view)
+  return M.remembered(cube, view, "leaves", function()
+    return lists.set(lists.filter(view.members, function(member) return M.is_leaf(cube, view, member) end))
+  end)
+end
+
 function M.leaf(cube, view, member)
   return M.remembered(cube, view, "leaf " .. member.age, function()
     local choice = { set = { [member] = true }, entries = 1, member = member, names_leaf = true, filters = true }

@@ -10,6 +10,7 @@ local derived = require "spec.plain.derived"
 local lists = require "spec.plain.lists"
 local number = require "spec.plain.number"
 local ranking = require "spec.plain.ranking"
+local reach = require "spec.plain.reach"
 local reading = require "spec.plain.reading"
 local selection = require "spec.plain.selection"
 local verdict = require "spec.plain.verdict"
@@ -42,6 +43,9 @@ local function add_grouping(query, row_fields, column_fields)
     cell.values, cell.positions, cell.column = {}, {}, cells.positions(cell, column_fields)
     for _, measure in ipairs(query.measures) do
       cell.values[measure] = reading.value(query.cube, measure, cell)
+      if cell.values[measure] and cells.is_beyond(query.cube, cell, { measure }) then
+        verdict.unsettled "whether a formula at totals fills an own leaf that only another formula has"
+      end
     end
     if query.request.empty or next(cell.values) then
       for _, field in ipairs(fields) do
@@ -70,7 +74,8 @@ local function fields_named(cube, names)
   return lists.map(lists.of(names), function(name) return views.field(cube, name) end)
 end
 
-function M.query(cube, request)
+---@param sides table[]? the cube in each scenario that is compared
+function M.query(cube, request, sides)
   local rows, columns = fields_named(cube, request.rows), fields_named(cube, request.columns)
   -- With no rows, everything that is said of rows holds for the columns.
   if #rows == 0 then
@@ -80,6 +85,13 @@ function M.query(cube, request)
   local query = { cube = cube, request = request, rows = rows, lines = {}, line_at = {} }
   query.measures = request.measures and cube:measures_named(request.measures) or cube:all_measures()
   query.choices = derived.choose(cube, request.where, fields)
+  for view, choice in pairs(query.choices) do
+    choice.shown_leaves = {}
+    for _, side in ipairs(sides or { cube }) do
+      local measures = side:measures_named(lists.pluck(axes.measures_needed(query), "name"))
+      reach.of_all(side, view, measures, choice.shown_leaves)
+    end
+  end
   if request.having or request.order or request.top then axes.check(query, rows) end
   for row_count = request.totals and 0 or #rows, #rows do
     for column_count = request.totals and 0 or #columns, #columns do

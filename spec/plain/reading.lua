@@ -7,6 +7,7 @@ local measures = require "spec.plain.measure"
 local number = require "spec.plain.number"
 local places = require "spec.plain.places"
 local plans = require "spec.plain.plans"
+local reach = require "spec.plain.reach"
 local traits = require "spec.plain.traits"
 local verdict = require "spec.plain.verdict"
 
@@ -71,9 +72,11 @@ local function remembered_or_solved(cube, item, named, slot_of, compute)
 end
 
 local function by_formula(measure, place)
-  local cube, key = place.cube, "formula " .. places.key(place)
+  local cube, in_leaf = place.cube, measure.at_leaves or place.in_leaf
+  local key = (in_leaf and "formula in a leaf " or "formula ") .. places.key(place)
   local function compute(each)
-    return expression.evaluate(each.tree, { cube = cube, groups = place.groups, at_leaves = each.at_leaves }, value_of)
+    local cell = { cube = cube, groups = place.groups, at_leaves = each.at_leaves, in_leaf = in_leaf }
+    return expression.evaluate(each.tree, cell, value_of)
   end
   return remembered_or_solved(cube, measure, cube.measures, function(each) return each, key end, compute)
 end
@@ -100,7 +103,8 @@ local function leaf_facts(measure, place)
   local function extend(i, leaf)
     local view = cube.views[i]
     for _, member in ipairs(view and place.groups[view].members or {}) do
-      if places.is_leaf(cube, view, member) then
+      -- A formula at the leaves has those that it names worked out in its own leaves.
+      if place.in_leaf or reach.leaves(cube, view, measure)[member] then
         extend(i + 1, places.moved(leaf, view, places.leaf(cube, view, member)))
       end
     end
@@ -124,6 +128,10 @@ local function rolled_up(measure, place)
       return { value = measures.value(place.cube, measure, { groups = place.groups, facts = places.facts(place) }) }
     end
     return places.remembered(place.cube, measure, places.key(place), make).value
+  end
+  for _, view in ipairs(place.in_leaf and {} or place.cube.views) do
+    local leaves = reach.leaves(place.cube, view, measure)
+    place = places.moved(place, view, places.signed_for(place.cube, view, place.groups[view], leaves))
   end
   -- Not remembered, because a leaf may hold a guess.
   local cell = { groups = place.groups, facts = leaf_facts(measure, place) }
@@ -156,16 +164,11 @@ function value_of(measure, place)
   return (is_at_totals and by_formula or rolled_up)(measure, place)
 end
 
----@param cell { groups: table, facts: table[], has_hidden_leaf: boolean? }
+---@param cell { groups: table, facts: table[] }
 function M.value(cube, measure, cell)
   local place = { cube = cube, groups = cell.groups }
-  local is_calculated = outermost_member(place) or measure.tree and not measure.at_leaves
-  if not (is_calculated or measure.tree) then return measures.value(cube, measure, cell) end
-  local value = value_of(measure, place)
-  if value and is_calculated and cell.has_hidden_leaf and not cell.facts[1] then
-    verdict.unsettled "whether a formula at totals fills a hidden leaf"
-  end
-  return value
+  if outermost_member(place) or measure.tree then return value_of(measure, place) end
+  return measures.value(cube, measure, cell)
 end
 
 return M

@@ -104,17 +104,8 @@ function M.check_coordinates(workspace)
 end
 
 local function check_hidden_leaves(place, ours, other, theirs)
-  local group, our_own, their_own =
-    place.groups[ours], places.own_leaves(place.cube, ours), places.own_leaves(other, theirs)
-  local choice = group.choice or {}
-  local is_signed_by_facts = ours.dimension.is_parent_child and choice.filters and not choice.member
-  if (our_own[1] or their_own[1]) and (ours.grain ~= theirs.grain or is_signed_by_facts) then
-    verdict.unsettled "how hidden leaves match across cubes"
-  end
-  for _, member in ipairs((place.at_leaves or group.fields and group.fields[1]) and their_own or {}) do
-    if not places.is_leaf(place.cube, ours, member) then
-      verdict.unsettled "whether another cube's hidden leaf shows"
-    end
+  if ours.grain ~= theirs.grain and (places.own_leaves(place.cube, ours)[1] or places.own_leaves(other, theirs)[1]) then
+    verdict.unsettled "how hidden leaves match across grains"
   end
 end
 
@@ -140,7 +131,10 @@ local function read_matching(place, other, theirs, read)
   local ours = lists.filter(place.cube.views, function(view) return view.dimension == theirs.dimension end)[1]
   local group = place.groups[ours or verdict.refuse("%s is left unmatched", theirs.name)]
   check_hidden_leaves(place, ours, other, theirs)
-  if ours.grain == theirs.grain or group.calculated then return read(group) end
+  if group.calculated then return read(group) end
+  if ours.grain == theirs.grain then
+    return read(places.signed_for(other, theirs, group, places.leaves(other, theirs)))
+  end
   if not (ours.levels[theirs.grain] or theirs.levels[ours.grain]) then verdict.unsettled "grains that do not nest" end
   if ours.levels[theirs.grain] then check_nesting(ours, theirs, group) end
   local member = not ours.levels[theirs.grain] and places.member_of(ours, group)

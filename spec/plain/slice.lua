@@ -4,6 +4,7 @@ local groups = require "spec.plain.groups"
 local lists = require "spec.plain.lists"
 local number = require "spec.plain.number"
 local places = require "spec.plain.places"
+local reach = require "spec.plain.reach"
 local reading = require "spec.plain.reading"
 local selection = require "spec.plain.selection"
 local syntax = require "spec.plain.syntax"
@@ -104,14 +105,14 @@ function Slice:current(measure)
 end
 
 ---@param value_at fun(members: table): table?
-function Slice:every(value_at)
+---@param leaves table? by view; by default, the slice's
+function Slice:every(value_at, leaves)
   if self.size > MOST_LEAVES then verdict.unsettled "too many leaves to visit" end
-  if self.has_hidden_leaf and self.size > 1 then verdict.unsettled "whether a fill reaches hidden leaves" end
   local found = { {} }
   for _, view in ipairs(self.cube.views) do
     local longer = {}
     for _, members in ipairs(found) do
-      for _, member in ipairs(self.leaves[view]) do
+      for _, member in ipairs((leaves or self.leaves)[view]) do
         longer[#longer + 1] = lists.with(members, view, member)
       end
     end
@@ -127,14 +128,18 @@ end
 function Slice:formula(text)
   local cube, measure = self.cube, { tree = syntax.parse(text), at_leaves = true, aggregate = "sum" }
   axes.check_at_leaves(cube, self.choices, measure.tree)
+  local leaves = {}
+  for _, view in ipairs(cube.views) do
+    local reached = reach.leaves(cube, view, measure)
+    leaves[view] = lists.filter(selection.members(view, self.choices[view]), function(each) return reached[each] end)
+  end
   local entries = self:every(function(members)
     local cell = { groups = {}, facts = {} }
     for view, member in pairs(members) do
-      cell.groups[view] = view.is_leaf[member] and places.leaf(cube, view, member)
-        or verdict.unsettled "whether a fill reaches hidden leaves"
+      cell.groups[view] = places.leaf(cube, view, member)
     end
     return reading.value(cube, measure, cell)
-  end)
+  end, leaves)
   return lists.filter(entries, function(entry) return entry.value end)
 end
 

@@ -147,7 +147,7 @@ end
 local function density_of(cube, ...)
   local keys, possible = {}, 1.0
   for i, axis in ipairs { ... } do
-    keys[i], possible = { column = axis.name }, possible * #derived.leaves(cube, axis)
+    keys[i], possible = { column = axis.name }, possible * #derived.leaves_met(cube, axis)
   end
   local filled, query = 0, { cube = cube, scopes = {}, fields = {} }
   local parts = #keys > 1 and portions.of(query, function() return all_but(cube, keys) end)

@@ -63,19 +63,26 @@ end
 ---@return cuboid.Cells
 function M.carry(query, from, axis, wanted, signed)
   local outline, scope = axis.dimension.outline, query.scopes[axis]
-  local ascent = { outline = outline, column = axis.name, top = where.top(query.cube, scope) }
-  local held, attributes, shown = {}, {}, {}
+  local ascent, held, attributes, shown = { outline = outline, column = axis.name }, {}, {}, {}
+  local function leaves()
+    return query.scopes.leaves_in and query.scopes.leaves_in(axis) or where.leaves(query.cube, axis, scope)
+  end
   for _, field in ipairs(from.fields) do
     if field.axis ~= axis then held[#held + 1] = field end
   end
   for _, field in ipairs(wanted) do
     if field.axis == axis then table.insert(field.is_tree and shown or attributes, field) end
   end
+  if shown[1] and scope and scope.first_row ~= nil then
+    ascent.top = scope.first_row or nil
+  else
+    ascent.top = where.top(query.cube, scope, leaves)
+  end
   ascent.weight = signed and outline:signed() and M.SIGN or nil
   ascent.target = shown[1] and TARGET
   for _, field in ipairs(ascent.weight and not ascent.target and attributes or {}) do
     ascent.groups = ascent.groups and ascent.groups:with(derived.grouping(field)) or derived.grouping(field)
-    ascent.leaves = where.leaves(query.cube, axis, scope)
+    ascent.leaves = leaves()
   end
   local frame = cells.frame_with(from, attributes):ascend(ascent)
   if ascent.weight then frame = weigh(frame, query.cube.engine, signed or {}) end

@@ -106,6 +106,20 @@ function M.leaves_at(dimension, grain)
   return selections[key]
 end
 
+---The members that are neither leaves at the grain nor under one. Each has an own leaf where facts sit on it.
+---@param dimension cuboid.Dimension
+---@param grain integer
+---@return core.Selection
+function M.parents_at(dimension, grain)
+  return M.keep(dimension.outline, "parents " .. grain, function()
+    local outline, leaves = dimension.outline, M.leaves_at(dimension, grain)
+    if grain ~= dimension.definition.leaf then
+      leaves = outline:under(M.by_level(dimension, grain):groups(leaves), grain)
+    end
+    return outline:everything() - leaves
+  end)
+end
+
 ---A row that a mapping brought is kept even once it has no value, and is then no fact.
 ---@param cube cuboid.Cube
 ---@param segments core.Frame[]
@@ -132,18 +146,19 @@ function M.stored_leaves(cube, axis)
   local outline, found = axis.dimension.outline, kept_for(segments)
   if not found[axis] or found[axis].outline ~= outline then
     local leaves = M.leaves_at(axis.dimension, axis.grain)
-    local parents = { { column = axis.name, selection = outline:everything() - leaves } }
+    local parents = { { column = axis.name, selection = M.parents_at(axis.dimension, axis.grain) } }
     local with_facts <close> = members_with_facts(cube, segments, axis, parents)
     found[axis] = { outline = outline, leaves = leaves | with_facts:members(axis.name, outline) }
   end
   return found[axis].leaves
 end
 
----Likewise, for facts of any kind.
+---Likewise, with the live facts that the call reads: enough to tell where its values can lie. Where a value depends on
+---which leaves there are, ask `where.leaves`.
 ---@param cube cuboid.Cube
 ---@param axis cuboid.Axis
 ---@return core.Selection
-function M.leaves(cube, axis)
+function M.leaves_met(cube, axis)
   local reading = live.reading_if_any(cube)
   local parents, leaves = reading and reading:parents_in(cube, axis), M.stored_leaves(cube, axis)
   return parents and parents[1] and leaves | axis.dimension.outline:exactly(parents) or leaves

@@ -14,8 +14,9 @@ local MOST_POSITIONS = 50000000
 ---@param query cuboid.Query
 ---@param axis cuboid.Axis
 ---@param wanted cuboid.Field[]
+---@param among core.Selection? the leaves; by default, those that the call has met
 ---@return core.Frame
-function M.of_axis(query, axis, wanted)
+function M.of_axis(query, axis, wanted, among)
   local engine, scope = query.cube.engine, query.scopes[axis]
   if scope and scope.virtual and where.shows_members(wanted, axis) then
     local ids = {}
@@ -23,13 +24,14 @@ function M.of_axis(query, axis, wanted)
       ids[i] = member.id
     end
     local real = scope.real
-      and M.of_axis({ cube = query.cube, scopes = { [axis] = scope.real }, fields = wanted }, axis, wanted)
+      and M.of_axis({ cube = query.cube, scopes = { [axis] = scope.real }, fields = wanted }, axis, wanted, among)
     local virtual = cells
       .frame_with({ frame = core.ids(engine, axis.name, ids), fields = { axis.leaf } }, wanted)
       :project(check.names(wanted))
     return core.concat(engine, { virtual, real })
   end
-  local selected, ascends = where.leaves(query.cube, axis, scope), ascent.is_needed(axis, wanted)
+  among = among or derived.leaves_met(query.cube, axis)
+  local selected, ascends = scope and among & scope.selection or among, ascent.is_needed(axis, wanted)
   local only = #wanted == 1 and wanted[1]
   if only and not (ascends or only.attribute or only.is_leaf or only.is_tree) then
     return core.ids(engine, only.name, derived.grouping(only):groups(selected))
@@ -41,8 +43,9 @@ end
 
 ---@param query cuboid.Query
 ---@param wanted cuboid.Field[]
----@return core.Frame
-function M.all(query, wanted)
+---@param values core.Frame which may lie on own leaves that only another cube or scenario has
+---@return core.Frame frame the values, and an empty row at every other position
+function M.around(query, wanted, values)
   local parts, count = {}, 1.0
   for _, axis in ipairs(query.cube.axes) do
     local own = {}
@@ -50,8 +53,11 @@ function M.all(query, wanted)
       if field.axis == axis then own[#own + 1] = field end
     end
     if #own > 0 then
-      parts[#parts + 1] = M.of_axis(query, axis, own)
-      count = count * #parts[#parts]
+      local part = M.of_axis(query, axis, own)
+      if #derived.parents_at(axis.dimension, axis.grain) > 0 then
+        part = core.group(query.cube.engine, { part, values }, cells.keys(own))
+      end
+      parts[#parts + 1], count = part, count * #part
     end
   end
   if count > MOST_POSITIONS then
@@ -65,7 +71,7 @@ function M.all(query, wanted)
   for _, part in ipairs(parts) do
     positions = positions:join(part, {}, "every")
   end
-  return positions
+  return positions:join(values, check.names(wanted), "left")
 end
 
 return M

@@ -2,11 +2,13 @@
 local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"
+local data = require "cuboid.schema.data"
 local fields = require "cuboid.schema.field"
 local interleaving = require "cuboid.plan.interleaving"
 local positions = require "cuboid.plan.positions"
 local ranking = require "cuboid.plan.ranking"
 local values = require "cuboid.plan.values"
+local where = require "cuboid.plan.where"
 
 local M = {}
 
@@ -14,12 +16,41 @@ local MOST_CROSSED_TOTALS, FACTS_READ_BY_EYE = 4096, 1000
 
 local function side_by_side() return require "cuboid.plan.side_by_side" end
 
+---A filter shows a tree from its leaves' common ancestor down. One cube's or scenario's own leaves may put that higher
+---than another's, which must have its values in those rows too.
+---@param request cuboid.Request
+---@param axis cuboid.Axis
+local function share_rows(request, axis)
+  local sides, scopes = request.sides or { cubes = { request.cube }, scopes = { request.scopes } }, {}
+  local all = data.merged(request.scopes[axis].real or request.scopes[axis])
+  for i, of_side in ipairs(sides.scopes) do
+    scopes[i] = of_side[axis].real or of_side[axis]
+    all.selection = all.selection | scopes[i].selection
+  end
+  local top = where.top(request.cube, all, function()
+    local reach, nodes, leaves = require "cuboid.plan.calc.reach", {}, axis.dimension.outline:exactly {}
+    for i, measure in ipairs(request.measures) do
+      nodes[i] = { op = "measure", name = measure.name }
+    end
+    for i, cube in ipairs(sides.cubes) do
+      leaves = leaves | reach.leaves({ cube = cube, scopes = { [axis] = scopes[i] }, fields = {} }, axis, nodes)
+    end
+    return leaves
+  end)
+  for _, scope in ipairs { request.scopes[axis].real or request.scopes[axis], table.unpack(scopes) } do
+    scope.first_row = top or false
+  end
+end
+
 ---@param request cuboid.Request
 ---@return fun(wanted: cuboid.Field[]): core.Frame
 local function prepare_cells(request)
+  for _, field in ipairs(request.fields) do
+    if field.is_tree and request.scopes[field.axis] then share_rows(request, field.axis) end
+  end
   local values_at = request.sides and side_by_side().prepare(request) or values.prepare(request, request.measures)
   if not request.empty then return values_at end
-  return function(wanted) return positions.all(request, wanted):join(values_at(wanted), check.names(wanted), "left") end
+  return function(wanted) return positions.around(request, wanted, values_at(wanted)) end
 end
 
 ---Each dimension's leading fields, crossed with every other's.

@@ -51,12 +51,14 @@ end
 ---@param axis cuboid.Axis
 ---@return core.Selection
 local function candidates(cube, axis)
-  local leaves = derived.leaves(cube, axis)
-  for _, other in pairs(cube.workspace.cubes) do
-    for _, theirs in ipairs(other ~= cube.base and other.axes or {}) do
-      if theirs.dimension == axis.dimension and theirs.grain == axis.grain then
-        leaves = leaves | derived.stored_leaves(views.in_scenario(other, cube.scenario), theirs)
-      end
+  local leaves, parents = derived.leaves_at(axis.dimension, axis.grain), derived.parents_at(axis.dimension, axis.grain)
+  for _, base in pairs(cube.workspace.cubes) do
+    local place = check.index_of(base.axes, axis.name)
+    if place then
+      local other, theirs = views.of(base, cube.scenario), base.axes[place]
+      local reading = live.reading_if_any(other)
+      if reading then reading.tested[theirs] = true end
+      leaves = leaves | derived.leaves_met(other, theirs) & derived.parents_at(axis.dimension, theirs.grain) & parents
     end
   end
   return leaves
@@ -86,7 +88,7 @@ local function members_named(cube, field, name)
     if select(3, dimension.outline:member(id)) == field.level then return ids end
   end
   for _, id in ipairs(ids) do
-    if derived.leaves(cube, field.axis):has(id) then return ids end
+    if derived.leaves_met(cube, field.axis):has(id) then return ids end
   end
   local key, _, level = dimension.outline:member(ids[1])
   local actual = check.quote(dimension.name .. "." .. dimension.definition.levels[level].name)
@@ -225,11 +227,7 @@ local of_values = {
 function M.resolve(cube, field, selection, depth)
   local outline, how = field.axis.dimension.outline, field.attribute and of_values or of_members
   if members.is_name(selection) then return how.names(cube, field, { selection }) end
-  if type(selection) == "function" then
-    local accepted, reading = how.test(cube, field, selection), live.reading_if_any(cube)
-    if reading then reading:find_parents(cube, field.axis, accepted) end
-    return accepted
-  end
+  if type(selection) == "function" then return how.test(cube, field, selection) end
   if selection == selector.all then return outline:everything() end
   local kind = getmetatable(selection)
   if kind == selector.Own and not field.attribute then

@@ -1,6 +1,7 @@
 ---Gives a query's measures at any of its totals, whichever way each is aggregated or calculated.
 local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
+local data = require "cuboid.schema.data"
 local mergeable = require "cuboid.plan.mergeable"
 
 local M = {}
@@ -61,12 +62,21 @@ end
 ---@param query cuboid.Query
 ---@param measures cuboid.Measure[] calculated at the leaves
 local function add_calculated(sources, query, measures)
+  local reach, totalled = require "cuboid.plan.calc.reach", query
+  if reach.changes_signs(query, measures) then
+    for i = 2, #measures do
+      add_calculated(sources, query, { measures[i] })
+    end
+    measures, totalled = { measures[1] }, data.merged(query, { scopes = data.merged(query.scopes) })
+    function totalled.scopes.leaves_in(axis) return reach.leaves(query, axis, { measures[1].formula }) end
+  end
   local cells_of, portions = require("cuboid.plan.calc.leaves").prepare(read, query, measures)
   for _, measure in ipairs(measures) do
     portions = is_mergeable(measure) and portions or nil
   end
-  if not portions then return add_sources(sources, query, measures, cells_of(query.scopes)) end
-  table.insert(sources, { measures = measures, cells_at = mergeable.in_portions(query, measures, portions, cells_of) })
+  if not portions then return add_sources(sources, totalled, measures, cells_of(query.scopes)) end
+  local cells_at = mergeable.in_portions(totalled, measures, portions, cells_of)
+  table.insert(sources, { measures = measures, cells_at = cells_at })
 end
 
 ---@param found cuboid.Cells

@@ -2,6 +2,7 @@
 local check = require "cuboid.schema.check"
 local derived = require "cuboid.plan.derived"
 local fields = require "cuboid.schema.field"
+local live = require "cuboid.plan.live"
 local selections = require "cuboid.plan.selection"
 local selector = require "cuboid.schema.selector"
 
@@ -22,10 +23,12 @@ local M = {}
 ---@field virtual cuboid.Virtual[]? the groups and calculated members that it names
 ---@field real cuboid.Scope? with those: the scope of the other members, if it names any
 ---@field entries cuboid.ScopeEntry[]
+---@field first_row integer|false? of a tree on an axis, for every cube that the request reads; false for all its roots
 
 ---The scopes, as a list and by axis.
 ---@class cuboid.Scopes
 ---@field [integer|cuboid.Axis] cuboid.Scope
+---@field leaves_in (fun(axis: cuboid.Axis): core.Selection)? the selected leaves of a formula that is being rolled up
 
 ---@param cube cuboid.Cube
 ---@param scopes cuboid.Scopes
@@ -130,24 +133,32 @@ function M.check_plan(cube, plan)
   end
 end
 
----The cube's leaves that a scope selects.
+---The cube's leaves that a scope selects. To know them all it may contact a source that the call would have skipped.
 ---@param cube cuboid.Cube
 ---@param axis cuboid.Axis
 ---@param scope cuboid.Scope?
 ---@return core.Selection
 function M.leaves(cube, axis, scope)
-  local leaves = derived.leaves(cube, axis)
+  local reading = live.reading_if_any(cube)
+  if reading then reading:find_leaves(cube, axis, scope) end
+  local leaves = derived.leaves_met(cube, axis)
   return scope and leaves & scope.selection or leaves
 end
 
 ---The member of a parent-child dimension up to which signs apply; nil for its total.
 ---@param cube cuboid.Cube
 ---@param scope cuboid.Scope?
+---@param leaves fun(): core.Selection those that it selects
 ---@return integer?
-function M.top(cube, scope)
+function M.top(cube, scope, leaves)
   if not scope then return nil end
-  return #scope.entries == 1 and M.coordinate(cube, scope)
-    or scope.axis.dimension.outline:top(M.leaves(cube, scope.axis, scope))
+  local axis, named = scope.axis, #scope.entries == 1 and M.coordinate(cube, scope)
+  if named then return named end
+  local outline, real = axis.dimension.outline, derived.leaves_at(axis.dimension, axis.grain) & scope.selection
+  local top = outline:top(real)
+  -- The facts need not be searched where no parent that is selected could raise it.
+  if #real > 0 and top == outline:top(scope.selection) then return top end
+  return outline:top(leaves())
 end
 
 ---Of the members that an entry names, the one that the scope's other entries leave whole, if just one is left at all.

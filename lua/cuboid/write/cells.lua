@@ -51,8 +51,6 @@ function M.scopes(cube, slice)
       check.fail("%s is calculated, so it cannot be written; name real members", scope.virtual[1].title)
     end
   end
-  local reading = live.reading_if_any(cube)
-  if reading then reading:expect(cube, scopes) end
   return scopes
 end
 
@@ -206,7 +204,8 @@ end
 function M.evaluate(cube, scopes, text, what)
   local tree = require("cuboid.formula.resolve").for_measure(cube, require("cuboid.formula").parse(text, what), what)
   local query = { cube = cube, scopes = scopes, fields = cube.leaves }
-  return require("cuboid.plan.calc.evaluate").frame(values.read, query, { { name = VALUE, tree = tree, title = what } })
+  local roots = { { name = VALUE, tree = tree, title = what } }
+  return require("cuboid.plan.calc.evaluate").frame(values.read, query, roots, true)
 end
 
 ---@param cube cuboid.Cube

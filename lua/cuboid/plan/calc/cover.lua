@@ -4,8 +4,8 @@ local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
 local contexts = require "cuboid.plan.calc.context"
 local core = require "cuboid.core"
-local derived = require "cuboid.plan.derived"
 local positions = require "cuboid.plan.positions"
+local reach = require "cuboid.plan.calc.reach"
 
 local M = {}
 
@@ -23,23 +23,6 @@ local MOST_ALIGNED = 8 -- each would be searched for the columns of all the othe
 local EITHER = { ["+"] = true, ["-"] = true, min = true, max = true }
 local COMPARISONS = { ["=="] = true, ["~="] = true, ["<"] = true, ["<="] = true, [">"] = true, [">="] = true }
 
----@type table<cuboid.Cells, boolean>
-local on_parents = setmetatable({}, { __mode = "k" })
-
----Another cube may have facts on a parent's own leaf where this one has none, and "every cell" does not reach those.
----@param input cuboid.Cells
----@return boolean
-local function is_on_parents(input)
-  for _, field in ipairs(on_parents[input] == nil and input.fields or {}) do
-    local dimension = field.axis.dimension
-    on_parents[input] = on_parents[input]
-      or not (field.attribute or field.is_tree)
-        and #derived.leaves_at(dimension, field.level) < #dimension.outline
-        and #(input.frame:members(field.name, dimension.outline) - derived.leaves_at(dimension, field.level)) > 0
-  end
-  return on_parents[input] or false
-end
-
 ---@param alternative cuboid.Cells[]
 ---@param input cuboid.Cells
 ---@return boolean
@@ -56,9 +39,6 @@ end
 local function is_within(inner, outer)
   for _, input in ipairs(outer) do
     if not has(inner, input) then return false end
-  end
-  for _, input in ipairs(inner) do
-    if not has(outer, input) and is_on_parents(input) then return false end
   end
   return true
 end
@@ -203,8 +183,9 @@ end
 
 ---@param query cuboid.Query
 ---@param alternative cuboid.Cells[]
+---@param nodes cuboid.Tree[]
 ---@return core.Frame
-local function cells_of(query, alternative)
+local function cells_of(query, alternative, nodes)
   if #alternative == 1 and cells.can_give(alternative[1].fields, query.fields) then
     return cells.frame_with(alternative[1], query.fields):project(check.names(query.fields))
   end
@@ -224,7 +205,8 @@ local function cells_of(query, alternative)
     local wanted, coarse = contexts.split(query.fields, axis), contexts.split(joined.fields, axis)
     if not cells.can_give(coarse, wanted) then
       local held = contexts.plus(wanted, table.unpack(coarse))
-      fills[#fills + 1] = { frame = positions.of_axis(query, axis, held), fields = held }
+      fills[#fills + 1] =
+        { frame = positions.of_axis(query, axis, held, reach.leaves(query, axis, nodes)), fields = held }
       count = count * (#coarse == 0 and #fills[#fills].frame or 1)
     end
   end
@@ -237,9 +219,10 @@ end
 
 ---@param query cuboid.Query
 ---@param cover cuboid.Cover
+---@param nodes cuboid.Tree[] what the formulas read, which decides the leaves that "every cell" has
 ---@return core.Frame frame the cells, each once
 ---@return table<cuboid.Cells, true> included the inputs whose columns they have already
-function M.cells(query, cover)
+function M.cells(query, cover, nodes)
   local parts, included, columns, engine = {}, {}, {}, query.cube.engine
   local can_align = #cover > 0 and #cover <= MOST_ALIGNED
   for _, alternative in ipairs(cover) do
@@ -247,7 +230,7 @@ function M.cells(query, cover)
   end
   for i, alternative in ipairs(cover) do
     local input = can_align and alternative[1]
-    parts[i] = input and cells.frame_with(input, query.fields) or cells_of(query, alternative)
+    parts[i] = input and cells.frame_with(input, query.fields) or cells_of(query, alternative, nodes)
     if input then
       included[input] = true
       table.move(input.columns, 1, #input.columns, #columns + 1, columns)

@@ -6,6 +6,7 @@ local contexts = require "cuboid.plan.calc.context"
 local core = require "cuboid.core"
 local derived = require "cuboid.plan.derived"
 local fields = require "cuboid.schema.field"
+local reach = require "cuboid.plan.calc.reach"
 local views = require "cuboid.plan.view"
 local where = require "cuboid.plan.where"
 
@@ -72,11 +73,14 @@ local function their_scope(query, match, ours, theirs, within_leaf)
     if not (within_leaf or is_whole or #touched <= 1) then
       fail_unmatched(query, match, theirs, "the parts that are selected")
     end
+    if within_leaf or is_whole then
+      selection = selection | scope.selection & derived.parents_at(ours.dimension, theirs.grain)
+    end
     id, own = id and touched[1], nil
   end
   local translated = where.of_members(theirs, selection, id, own)
   if #scope.entries > 1 then translated.entries[2] = translated.entries[1] end
-  translated.virtual, translated.real = scope.virtual, scope.real
+  translated.virtual, translated.real, translated.first_row = scope.virtual, scope.real, scope.first_row
   return translated
 end
 
@@ -118,7 +122,7 @@ end
 ---@param node cuboid.Tree
 ---@return cuboid.Match
 local function match_of(query, node)
-  local other, given = views.in_scenario(node.cube, query.cube.scenario), {}
+  local other = views.in_scenario(node.cube, query.cube.scenario)
   local match = {
     ours = {},
     query = {
@@ -129,11 +133,8 @@ local function match_of(query, node)
       depth = query.depth,
     },
   }
-  for name in pairs(node.where) do
-    given[other.field_named[name].axis] = true
-  end
   for _, theirs in ipairs(other.axes) do
-    if not (given[theirs] or check.index_of(node.lookups, theirs.name)) then match_axis(query, match, theirs) end
+    if reach.matched(node, theirs.name) then match_axis(query, match, theirs) end
   end
   return match
 end

@@ -9,6 +9,7 @@ local covers = require "cuboid.plan.calc.cover"
 local elsewhere = require "cuboid.plan.calc.elsewhere"
 local family = require "cuboid.plan.calc.family"
 local positions = require "cuboid.plan.positions"
+local reach = require "cuboid.plan.calc.reach"
 local reading = require "cuboid.plan.calc.reading"
 local recurrences = require "cuboid.plan.calc.recurrence"
 local segments = require "cuboid.plan.segments"
@@ -81,15 +82,15 @@ end
 ---A term that reads other members keeps the cell's attributes, and may find values of them that no selected leaf has.
 ---@param query cuboid.Query
 ---@param term cuboid.Term
----@param axis cuboid.Axis?
-local function keep_to_selection(query, term, axis)
-  local input = term.cells
+---@param node cuboid.Tree
+local function keep_to_selection(query, term, node)
+  local input, axis = term.cells, node.axis
   if not (input and axis) then return end
   local own = contexts.split(input.fields, axis)
   for _, field in ipairs(own) do
     if field.attribute then
-      local names = check.names(own)
-      input.frame = input.frame:join(positions.of_axis(query, axis, own):project(names), names, "inner")
+      local names, selected = check.names(own), positions.of_axis(query, axis, own, reach.leaves(query, axis, { node }))
+      input.frame = input.frame:join(selected:project(names), names, "inner")
       return
     end
   end
@@ -121,10 +122,10 @@ local function gather(read, sheet, query)
     local term = listed.node.recurrence
         and recurrences.term(context, listed.node, function(...) return gather(read, ...) end)
       or TERMS[listed.node.op](context, listed.node, listed.name)
-    keep_to_selection(query, term, listed.node.axis)
+    keep_to_selection(query, term, listed.node)
     add(term, term.columns or { listed.name })
   end
-  local found, included = covers.cells(query, sheet:cover(query.fields, inputs))
+  local found, included = covers.cells(query, sheet:cover(query.fields, inputs), sheet.reads)
   sheet.stays_within_measures = #sheet.terms == 0 and #sheet.measures > 0 and found == terms[1].cells.frame
   return found, function(frame) return attached(query, terms, frame, frame == found and included or {}) end
 end
@@ -132,7 +133,7 @@ end
 ---@param read cuboid.Read
 ---@param query cuboid.Query
 ---@param roots cuboid.Root[]
----@param at_leaves boolean?
+---@param at_leaves boolean? whether the formulas that they name are worked out in these cells; by default, in leaves
 ---@return core.Frame frame the query's fields and the roots, in the cells where any has a value
 function M.frame(read, query, roots, at_leaves)
   local narrowed = {
@@ -148,6 +149,16 @@ function M.frame(read, query, roots, at_leaves)
     frame = reading.measures(read, narrowed, sheet.measures)
   else
     local found, attach = gather(read, sheet, narrowed)
+    local foreign = sheet.at_leaves and sheet.reads[1] and reach.foreign_axes(narrowed, found)
+    if foreign and not at_leaves then return M.frame(read, query, roots, false) end
+    local kinds = foreign and reach.kinds(narrowed, foreign, roots)
+    if kinds then
+      local frames = {}
+      for i, kind in ipairs(kinds) do
+        frames[i] = M.frame(read, query, kind, at_leaves)
+      end
+      return cells.align(query.cube.engine, frames, query.fields, check.names(roots))
+    end
     frame = attach(found)
   end
   local started, names, results = core.clock(), check.names(query.fields), check.names(roots)

@@ -7,6 +7,7 @@ local derived = require "cuboid.plan.derived"
 local elsewhere = require "cuboid.plan.calc.elsewhere"
 local evaluate = require "cuboid.plan.calc.evaluate"
 local portions = require "cuboid.plan.portions"
+local reach = require "cuboid.plan.calc.reach"
 local views = require "cuboid.plan.view"
 
 local M = {}
@@ -24,16 +25,11 @@ local function is_factor(cube, term, needed)
   end
   if term.op == "attribute" then vary_with(term.field) end
   if term.op ~= "at" or term.cube.base == cube.base then return term.op == "attribute" end
-  local given = {}
-  for name in pairs(term.where) do
-    given[term.cube.field_named[name].axis] = true
-  end
   for _, lookup in ipairs(term.lookups) do
-    given[lookup.field.axis] = true
     vary_with(lookup.by)
   end
   for _, theirs in ipairs(term.cube.axes) do
-    local ours = not given[theirs] and cube.axes[check.index_of(cube.axes, theirs.name)]
+    local ours = reach.matched(term, theirs.name) and cube.axes[check.index_of(cube.axes, theirs.name)]
     if ours then vary_with(elsewhere.coarser_field(cube, ours, theirs) or ours.leaf) end
   end
   return true

@@ -6,6 +6,7 @@ local covers = require "cuboid.plan.calc.cover"
 local cycles = require "cuboid.plan.calc.cycle"
 local formula = require "cuboid.formula"
 local order = require "cuboid.formula.order"
+local reach = require "cuboid.plan.calc.reach"
 local required = require "cuboid.plan.calc.required"
 local trees = require "cuboid.formula.tree"
 
@@ -29,6 +30,7 @@ local KEEPS_ONE_VALUE = { sum = true, min = true, max = true, avg = true }
 ---@field recurrence cuboid.Recurrence? the one that is being run; its earlier periods are supplied from outside
 ---@field measures cuboid.Measure[] read together, as they are
 ---@field terms { name: string, node: cuboid.Tree }[]
+---@field reads cuboid.Tree[] its terms and the formulas of those measures: all that could lead to another cube
 ---@field feedback { name: string, node: cuboid.Tree, source: string, shift: function? }[]
 ---@field period_mark string? a column that is supplied with those, and is empty at a stand-in or a parent's own leaf
 ---@field equations cuboid.Equation[]
@@ -225,6 +227,10 @@ function Sheet:finish(wanted)
   end
   for _, name in ipairs(wanted) do
     kept[name] = true
+  end
+  self.reads = reach.formulas_of(self.measures)
+  for _, term in ipairs(self.terms) do
+    self.reads[#self.reads + 1] = term.node.op ~= "attribute" and term.node or nil
   end
   self.columns, self.steps = wanted, steps
 end

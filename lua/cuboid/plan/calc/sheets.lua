@@ -12,7 +12,7 @@ local MOST_KEPT = 64
 ---@alias cuboid.Root { name: string, tree: cuboid.Tree?, title: string?, measure: cuboid.Measure? }
 
 ---@param query cuboid.Query
----@param at_leaves boolean? treat the cells as leaves even if they are not
+---@param at_leaves boolean? whether to treat the cells as leaves; by default, if they are
 ---@return boolean at_leaves
 ---@return boolean under_member
 local function kind_of(query, at_leaves)
@@ -25,7 +25,7 @@ local function kind_of(query, at_leaves)
     under_member = under_member or member ~= nil and member.formula ~= nil and member.solve ~= "first"
     is_real = is_real and not member
   end
-  return (at_leaves or is_leaf) and is_real, under_member
+  return (at_leaves or at_leaves == nil and is_leaf) and is_real, under_member
 end
 
 ---@param query cuboid.Query
@@ -51,7 +51,7 @@ end
 
 ---@param query cuboid.Query
 ---@param roots cuboid.Root[]
----@param at_leaves boolean? treat the cells as leaves even if they are not
+---@param at_leaves boolean? whether to treat the cells as leaves; by default, if they are
 ---@return cuboid.Sheet sheet finished, with a column for each root
 function M.of(query, roots, at_leaves)
   local cube, key, is_at_leaves, under_member = query.cube, key_of(roots), kind_of(query, at_leaves)

@@ -26,7 +26,7 @@ function Reading.uncovered(_, cube) return slices.stored(cube), attachments.owne
 ---Notes that the answer depends on every member of the axis.
 ---@param cube cuboid.Cube
 ---@param axis cuboid.Axis
----@return integer[] ids of the parents that have live facts of their own
+---@return integer[] ids of the parents that have facts of their own in the sources that the call has touched
 function Reading:parents_in(cube, axis)
   self.wanted[axis] = true
   members.catch_up(self, cube)
@@ -40,25 +40,6 @@ function Reading:list_members(dimension)
   readings.stop_if_stale(self)
 end
 
----Calls `use` for each source that the scopes and the measures touch.
----@param cube cuboid.Cube
----@param scopes table[]
----@param measures cuboid.Measure[]
----@param use fun(owner: cuboid.Attachment, needs: cuboid.AxisNeed[], measures: cuboid.Measure[]): core.Frame
----@return core.Frame[]
-local function from_each(cube, scopes, measures, use)
-  local frames = {}
-  for _, owner in ipairs(attachments.owners(cube)) do
-    local own = {}
-    for _, measure in ipairs(measures) do
-      own[#own + 1] = owner.serves[measure] ~= nil and measure or nil
-    end
-    local needs = own[1] and orders.needs(owner, scopes)
-    frames[#frames + 1] = needs and use(owner, needs, own) or nil
-  end
-  return frames
-end
-
 ---What a source says may change at any moment, so no answer that it has a part in is cached.
 ---@param reading cuboid.LiveReading
 ---@param cube cuboid.Cube
@@ -68,25 +49,61 @@ local function touch(reading, cube, owner)
   members.touch(reading, cube, owner)
 end
 
----A write settles which leaves it has before it reads a value, so it says first which sources it will read.
+---A predicate is asked about a parent only once that is known to have facts, so it may yet select any of them.
+---@param reading cuboid.LiveReading
 ---@param cube cuboid.Cube
----@param scopes cuboid.Scopes
-function Reading:expect(cube, scopes)
-  for _, owner in ipairs(attachments.owners(cube)) do
-    if orders.needs(owner, scopes) then touch(self, cube, owner) end
+---@param scopes table[]
+---@return core.Filter[]
+local function with_unasked(reading, cube, scopes)
+  local widened = {}
+  for i, scope in ipairs(scopes) do
+    local axis = cube.axes[check.index_of(cube.axes, scope.column)]
+    widened[i] = reading.tested[axis]
+        and { column = scope.column, selection = scope.selection | derived.parents_at(axis.dimension, axis.grain) }
+      or scope
   end
+  return widened
 end
 
----A predicate is asked about a parent only if that has facts. So a source that its answer would skip must still tell
----which parents it has facts on.
+---Calls `use` for each source that the scopes and the measures touch.
+---@param reading cuboid.LiveReading
+---@param cube cuboid.Cube
+---@param scopes table[]
+---@param measures cuboid.Measure[]
+---@param use fun(owner: cuboid.Attachment, needs: cuboid.AxisNeed[], measures: cuboid.Measure[]): core.Frame
+---@return core.Frame[]
+local function from_each(reading, cube, scopes, measures, use)
+  local frames = {}
+  for _, owner in ipairs(attachments.owners(cube)) do
+    local own = {}
+    for _, measure in ipairs(measures) do
+      own[#own + 1] = owner.serves[measure] ~= nil and measure or nil
+    end
+    local needs = own[1] and orders.needs(owner, scopes)
+    if own[1] and not needs and next(reading.tested) and orders.needs(owner, with_unasked(reading, cube, scopes)) then
+      touch(reading, cube, owner)
+    end
+    frames[#frames + 1] = needs and use(owner, needs, own) or nil
+  end
+  return frames
+end
+
+---Which leaves a cube has depends on all its facts. So a source that the call does not read must tell its own, if it
+---may have some in the scope. A pulled summary can answer for it.
 ---@param cube cuboid.Cube
 ---@param axis cuboid.Axis
----@param accepted core.Selection
-function Reading:find_parents(cube, axis, accepted)
+---@param scope cuboid.Scope?
+function Reading:find_leaves(cube, axis, scope)
+  self.wanted[axis] = true
   for _, owner in ipairs(attachments.owners(cube)) do
-    local cover = owner.covers[axis]
-    local parents = cover and cover.selection - derived.leaves_at(axis.dimension, axis.grain)
-    if cover and #(cover.selection & accepted) == 0 and #parents > 0 then touch(self, cube, owner) end
+    if not self.touched[owner.saved] and orders.may_add_leaves(owner, axis, scope) then
+      local summary = not self.is_fresh and pulled.holding(owner, axis)
+      if summary then
+        members.take_pulled(self, cube, summary)
+      else
+        touch(self, cube, owner)
+      end
+    end
   end
 end
 
@@ -125,7 +142,7 @@ end
 ---@return core.Frame[] frames with the essential ones of `wanted`, and the columns that a summary has
 function Reading:summarised(query, wanted, measures)
   local cube = query.cube
-  return from_each(cube, query.scopes, measures, function(owner, needs, own)
+  return from_each(self, cube, query.scopes, measures, function(owner, needs, own)
     local written = facts.set_written_apart(cube, needs, own)
     local kept, summary
     if not (self.is_fresh or next(written)) then
@@ -148,7 +165,7 @@ end
 ---@param reason string why they are needed one by one
 ---@return core.Frame[]
 function Reading:facts(cube, scopes, measures, reason)
-  return from_each(cube, scopes, measures, function(owner, needs, own)
+  return from_each(self, cube, scopes, measures, function(owner, needs, own)
     touch(self, cube, owner)
     return facts.rows(self, cube, owner, needs, own, reason)
   end)
@@ -161,7 +178,7 @@ end
 ---@param reduce string
 ---@return core.Frame[]
 function Reading:leaves(cube, filters, measure, reduce)
-  return from_each(cube, filters, { measure }, function(owner, needs)
+  return from_each(self, cube, filters, { measure }, function(owner, needs)
     if owner.is_aggregate then
       check.fail(
         "%s is an aggregate table, so the leaves under it cannot be written; attach the facts too",

@@ -1,5 +1,5 @@
 ---Finds what only a source can tell of a dimension: the members that its rows bring, and the parents that have facts of
----their own. It is asked only where a call needs every member, and reads that source anyway.
+---their own. It is asked only where a call needs every member.
 local attachments = require "cuboid.write.live.attachments"
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"

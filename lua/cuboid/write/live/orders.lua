@@ -23,6 +23,17 @@ local function is_closed(scope)
   return false
 end
 
+---@param attachment cuboid.Attachment
+---@param axis cuboid.Axis
+---@param scope cuboid.Scope?
+---@return boolean whether its rows may bring the scope a new member, or facts on a parent
+function M.may_add_leaves(attachment, axis, scope)
+  if M.grows(axis) and not (scope and is_closed(scope)) then return true end
+  local parents, cover = derived.parents_at(axis.dimension, axis.grain), attachment.covers[axis]
+  parents = scope and parents & scope.selection or parents
+  return #(cover and parents & cover.selection or parents) > 0
+end
+
 ---@param scope cuboid.Scope
 ---@return "from"|"to"|nil
 local function open_end_of(scope)
@@ -134,7 +145,7 @@ local function coarsened(owner, aggregate, need)
     return nil
   end
   local groups = selection
-    and sources.as_groups(field, selection, function() return derived.leaves(owner.cube, axis) end)
+    and sources.as_groups(field, selection, function() return derived.leaves_met(owner.cube, axis) end)
   if selection and not groups then return nil end
   return { axis = axis, shown = need.shown, entries = need.entries, selection = groups, is_kept = need.is_kept }
 end

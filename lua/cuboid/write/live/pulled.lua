@@ -122,6 +122,18 @@ local function is_of_use(cube, pulled, measures)
   return true
 end
 
+---@param owner cuboid.Attachment
+---@param axis cuboid.Axis
+---@return cuboid.Pulled? one that knows which of the dimension's parents have facts
+function M.holding(owner, axis)
+  for _, pulled in ipairs(owner.saved.pulled or {}) do
+    for _, name in ipairs(is_of_use(owner.cube, pulled, {}) and pulled.fields or {}) do
+      if owner.cube.field_named[name].axis == axis then return pulled end
+    end
+  end
+  return nil
+end
+
 ---The smallest that can answer.
 ---@param owner cuboid.Attachment
 ---@param query cuboid.Query

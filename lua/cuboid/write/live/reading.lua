@@ -31,6 +31,7 @@ local UNEXPECTED = { dates = "is not a plain date that was expected", keys = "is
 ---@field sent cuboid.Sent[]
 ---@field grown table<cuboid.Dimension, core.Outline>
 ---@field wanted table<cuboid.Axis, boolean> those whose every member matters
+---@field tested table<cuboid.Axis, boolean> those whose members a predicate has been asked about
 ---@field touched table<cuboid.SavedAttachment, boolean>
 ---@field listed table<cuboid.SavedAttachment, table<cuboid.Axis, core.Frame[]>>
 ---@field ungrouped table<cuboid.SavedAttachment, string> why a source's rows have to travel
@@ -49,6 +50,7 @@ function M.new(workspace)
   local reading =
     { workspace = workspace, thread = coroutine.running(), sessions = {}, results = {}, sent = {}, listed = {} }
   reading.grown, reading.wanted, reading.touched, reading.parents, reading.ungrouped = {}, {}, {}, {}, {}
+  reading.tested = {}
   return reading
 end
 
