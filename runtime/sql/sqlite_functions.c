@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "ingest/cell.h"
 #include "ingest/digest.h"
-#include "sql/sqlite_stand_in.h"
+#include "sql/sqlite_keys.h"
 
 #include <stdio.h>
 
@@ -103,6 +103,17 @@ static void operate(sqlite3_context *context, int count, sqlite3_value **values)
   }
 }
 
+/* The commonest operator, mostly of integers. */
+static void multiply(sqlite3_context *context, int count, sqlite3_value **values) {
+  int64_t product;
+  if (sqlite3_value_type(values[0]) == SQLITE_INTEGER && sqlite3_value_type(values[1]) == SQLITE_INTEGER &&
+      !__builtin_mul_overflow(sqlite3_value_int64(values[0]), sqlite3_value_int64(values[1]), &product)) {
+    sqlite3_result_int64(context, product);
+  } else {
+    operate(context, count, values);
+  }
+}
+
 /* SQLite aligns its memory to eight bytes, which a Number exceeds, so that is copied in and out. */
 typedef struct Total {
   char number[sizeof(Number)];
@@ -181,28 +192,6 @@ static void is_date(sqlite3_context *context, int count, sqlite3_value **values)
   sqlite3_result_int(context, day_in_text(values[0]) >= 0);
 }
 
-static bool value_is_untidy(sqlite3_value *value) {
-  int type = sqlite3_value_type(value);
-  if (type != SQLITE_TEXT) return type == SQLITE_FLOAT || type == SQLITE_BLOB;
-  Text text = value_text(value);
-  bool untidy = text.length == 0 || cell_trim(text).length != text.length;
-  for (size_t i = 0; i < text.length; i++) untidy |= (unsigned char)text.bytes[i] >= 0x80;
-  return untidy;
-}
-
-static void is_untidy(sqlite3_context *context, int count, sqlite3_value **values) {
-  (void)count;
-  sqlite3_result_int(context, value_is_untidy(values[0]));
-}
-
-static void fail_if_untidy(sqlite3_context *context, int count, sqlite3_value **values) {
-  (void)count;
-  if (value_is_untidy(values[0]) || (sqlite3_value_type(values[0]) == SQLITE_TEXT && sqlite3_value_int(values[1])))
-    sqlite3_result_error(context, "a value is not a tidy key that was expected", -1);
-  else
-    sqlite3_result_int(context, false);
-}
-
 static void total_finish(sqlite3_context *context) {
   const Total *kept = sqlite3_aggregate_context(context, 0);
   Number sum = kept ? total_so_far(kept) : number_empty();
@@ -235,17 +224,18 @@ int sql_sqlite_add_functions(sqlite3 *database) {
     const char *name;
     int count;
     void (*call)(sqlite3_context *, int, sqlite3_value **);
-  } OTHERS[] = {{"cuboid_number", 1, as_number},    {"cuboid_is_date", 1, is_date},
-                {"cuboid_day", 4, expected_day},    {"cuboid_stand_in", 2, sql_sqlite_stand_in},
-                {"cuboid_is_untidy", 1, is_untidy}, {"cuboid_fail_if_untidy", 2, fail_if_untidy},
+  } OTHERS[] = {{"cuboid_number", 1, as_number},
+                {"cuboid_is_date", 1, is_date},
+                {"cuboid_day", 4, expected_day},
                 {"cuboid_hash", -1, hash}};
-  int status = SQLITE_OK;
+  int status = sql_sqlite_add_key_functions(database, flags);
   for (size_t i = 0; status == SQLITE_OK && i < sizeof totals / sizeof *totals; i++) {
     status = sqlite3_create_function(database, totals[i].name, 1, flags, &totals[i], NULL,
                                      totals[i].apply == number_add ? sum_step : total_step, total_finish);
   }
   for (size_t i = 0; status == SQLITE_OK && i < sizeof operators / sizeof *operators; i++) {
-    status = sqlite3_create_function(database, operators[i].name, 2, flags, &operators[i], operate, NULL, NULL);
+    status = sqlite3_create_function(database, operators[i].name, 2, flags, &operators[i],
+                                     operators[i].apply == number_multiply ? multiply : operate, NULL, NULL);
   }
   for (size_t i = 0; status == SQLITE_OK && i < sizeof OTHERS / sizeof *OTHERS; i++) {
     status =

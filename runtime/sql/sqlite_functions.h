@@ -6,9 +6,9 @@
  * cuboid_add(a, b), cuboid_subtract(a, b) and cuboid_multiply(a, b) are the arithmetic of formulas.
  * cuboid_compare(a, b) is negative, zero or positive, or NULL where either is empty.
  * cuboid_is_date(x) says whether x is text that begins like 2024-01-31.
- * cuboid_day(x, least, greatest, is_integer) is such a date as 20240131. It refuses any other, and any outside the
- * bounds. cuboid_is_untidy(x) says whether a load may read x as other text than it is, or as blank. cuboid_hash(...) is
- * a whole number of 31 bits that depends on each value. */
+ * cuboid_day(x, least, greatest, is_integer) is such a date as 20240131. It refuses any other, or one out of bounds.
+ * cuboid_hash(...) is a whole number of 31 bits that depends on each value.
+ * Those of keys are in sql/sqlite_keys.h. */
 #ifndef SQL_SQLITE_FUNCTIONS_H
 #define SQL_SQLITE_FUNCTIONS_H
 

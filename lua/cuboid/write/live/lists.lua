@@ -34,11 +34,7 @@ end
 ---@return string? sql that is true of just the values that a load reads as one of the names
 function M.exactly(dialect, column, names)
   if column.is_tidy then return M.including(dialect, column, names) end
-  if not dialect.fail_if_untidy or column.irregular.keys then return nil end
-  -- A column that is declared for integers is expected to hold no text, which halves the list.
-  local is_whole = column.type:find "int" ~= nil
-  local test = stand_ins.among(dialect, is_whole and { kind = "integer", key = column.key } or column, names)
-  return ("%s OR %s"):format(test, dialect.fail_if_untidy:format(column.sql, is_whole and 1 or 0))
+  return dialect.is_among and not column.irregular.keys and stand_ins.among_tidy(dialect, column, names) or nil
 end
 
 ---@param known cuboid.Spellings

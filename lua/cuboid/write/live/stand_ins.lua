@@ -33,6 +33,16 @@ end
 
 ---@param dialect cuboid.Dialect
 ---@param column cuboid.SqlColumn
+---@param names (string|integer)[]
+---@return string? sql as `among`, but an untidy key that is not one of them stops the statement
+function M.among_tidy(dialect, column, names)
+  if table.concat(names):find(SEPARATOR) then return nil end
+  local ending = SEPARATOR .. SEPARATOR
+  return dialect.is_among:format(column.sql, dialect.text(names[1] and table.concat(names, ending) .. ending or ""))
+end
+
+---@param dialect cuboid.Dialect
+---@param column cuboid.SqlColumn
 ---@param groups (string|integer)[][] each begins with the name that stands for it
 ---@return string? sql
 local function table_of_pairs(dialect, column, groups)

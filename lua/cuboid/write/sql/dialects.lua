@@ -24,7 +24,7 @@ local M = {}
 ---@field limit string
 ---@field is_iso_date string?
 ---@field is_untidy string? true of blank text, and of any that trimming or NFC may change; its one argument is `$`
----@field fail_if_untidy string? false, or an error where `is_untidy` would be true or, after a 1, for any text
+---@field is_among string? of a key, and pairs as for `stand_in`: whether they have it; else an error, if it is untidy
 ---@field trimmed string? of a text and the characters to take off
 ---@field day string? a date as 20240131, from a value, two such bounds, and 1 if it is such an integer; or an error
 ---@field stand_in string? of a key, from a text of pairs in which the byte 31 ends each part
@@ -86,7 +86,7 @@ DIALECTS.sqlite = over(STANDARD, {
   bytewise = "+%s COLLATE BINARY", -- the plus keeps a column of integers from taking '01' for 1
   is_iso_date = "cuboid_is_date(%s)",
   is_untidy = "cuboid_is_untidy($)",
-  fail_if_untidy = "cuboid_fail_if_untidy(%s, %d)",
+  is_among = "cuboid_is_among(%s, %s)",
   stand_in = "cuboid_stand_in(%s, %s)",
   day = "cuboid_day(%s, %d, %d, %d)",
   trimmed = "trim(%s, %s)",
