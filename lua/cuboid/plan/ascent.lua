@@ -54,6 +54,24 @@ local function weigh(frame, engine, columns)
   return frame
 end
 
+---@param query cuboid.Query
+---@param axis cuboid.Axis
+---@return core.Selection
+local function leaves_of(query, axis)
+  local scopes = query.scopes
+  return scopes.leaves_in and scopes.leaves_in(axis) or where.leaves(query.cube, axis, scopes[axis])
+end
+
+---@param query cuboid.Query
+---@param axis cuboid.Axis
+---@param is_shown boolean
+---@return integer? member at which the cells stop; nil for the dimension's total
+local function top_of(query, axis, is_shown)
+  local scope = query.scopes[axis]
+  if is_shown and scope and scope.first_row ~= nil then return scope.first_row or nil end
+  return where.top(query.cube, scope, function() return leaves_of(query, axis) end)
+end
+
 ---Carries cells up one dimension, to its fields in `wanted`. Rows are repeated, not yet combined.
 ---@param query cuboid.Query
 ---@param from cuboid.Cells with the dimension's own members among its fields
@@ -62,27 +80,20 @@ end
 ---@param signed string[]? the columns that weights multiply; nil ignores even the members that are left out
 ---@return cuboid.Cells
 function M.carry(query, from, axis, wanted, signed)
-  local outline, scope = axis.dimension.outline, query.scopes[axis]
+  local outline = axis.dimension.outline
   local ascent, held, attributes, shown = { outline = outline, column = axis.name }, {}, {}, {}
-  local function leaves()
-    return query.scopes.leaves_in and query.scopes.leaves_in(axis) or where.leaves(query.cube, axis, scope)
-  end
   for _, field in ipairs(from.fields) do
     if field.axis ~= axis then held[#held + 1] = field end
   end
   for _, field in ipairs(wanted) do
     if field.axis == axis then table.insert(field.is_tree and shown or attributes, field) end
   end
-  if shown[1] and scope and scope.first_row ~= nil then
-    ascent.top = scope.first_row or nil
-  else
-    ascent.top = where.top(query.cube, scope, leaves)
-  end
+  ascent.top = top_of(query, axis, shown[1] ~= nil)
   ascent.weight = signed and outline:signed() and M.SIGN or nil
   ascent.target = shown[1] and TARGET
   for _, field in ipairs(ascent.weight and not ascent.target and attributes or {}) do
     ascent.groups = ascent.groups and ascent.groups:with(derived.grouping(field)) or derived.grouping(field)
-    ascent.leaves = leaves()
+    ascent.leaves = leaves_of(query, axis)
   end
   local frame = cells.frame_with(from, attributes):ascend(ascent)
   if ascent.weight then frame = weigh(frame, query.cube.engine, signed or {}) end
@@ -116,7 +127,7 @@ function M.group(query, from, wanted, reduction, axis)
   local engine = query.cube.engine
   if not axis then return cells.group(engine, from, wanted, { reduction }) end
   local outline, scope, depth, frames = axis.dimension.outline, query.scopes[axis], -1, {}
-  local above = where.top(query.cube, scope)
+  local above = top_of(query, axis, true)
   while above do
     above, depth = select(4, outline:member(above)), depth + 1
   end
