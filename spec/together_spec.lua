@@ -221,6 +221,14 @@ describe("features together:", function()
     assert.same({ 8, 8 }, { sales:get("a", second), sales:get("c", second) })
   end)
 
+  it("a source whose shop is a constant is read both by shop and in total", function()
+    local rows = cuboid.sql(databases.sqlite "", "select '2024-01-09' as time, 100 as units")
+    sales:attach(rows, { covers = { time = "2024-01-09" }, map = { shop = '"Sion"' } })
+    sales:calc("whole", "units[shop = all]")
+    sales:calc("of_sion", 'units[shop = "Sion"]')
+    assert.same({ { whole = 103, of_sion = 100 } }, sales:query({ measures = { "whole", "of_sion" } }):records())
+  end)
+
   it("a predicate is asked about a parent that has only live facts", function()
     local rows = "select '2024-01-01' as time, 'east' as shop, 100 as units"
     ws.dimensions.shop:load { { zone = "east", shop = "Chur" } }

@@ -13,7 +13,7 @@ M.AGGREGATORS = {
   { name = "runner_up", source = "function(values) table.sort(values) return values[#values - 1] end" },
 }
 
-local NAMES = lists.join({ "median", "percentile", "stddev", "any", "all" }, lists.pluck(M.AGGREGATORS, "name"))
+local NAMES = lists.join({ "median", "percentile", "mode", "stddev", "any", "all" }, lists.pluck(M.AGGREGATORS, "name"))
 
 local function fraction_for(dice, name) return name == "percentile" and dice:pick { 0, 0.25, 0.9, 1 } or nil end
 

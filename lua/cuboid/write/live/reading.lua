@@ -5,6 +5,7 @@
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"
 local layouts = require "cuboid.write.live.layout"
+local segment_lists = require "cuboid.plan.segments"
 local sql = require "cuboid.write.sql"
 local statements = require "cuboid.write.live.statement"
 local zones = require "cuboid.write.sql.zones"
@@ -181,7 +182,9 @@ function M.send(reading, attachment, order)
   order.ungrouped = order.ungrouped or order.reductions[1] and reading.ungrouped[attachment.saved]
   local statement = statements.new(attachment, layout, order)
   if not statement then return {} end
-  local key = statement.text .. table.concat(check.names(statement.plan.measures), "\0")
+  -- A dimension that is mapped to a constant adds a column to the result, and nothing to the text.
+  local columns = segment_lists.joined(check.names(statement.plan.axes), check.names(statement.plan.measures))
+  local key = statement.text .. table.concat(columns, "\0")
   local segments = (reading.results[attachment.saved] or {})[key]
   if segments then return segments, statement end
   local worked, loaded = pcall(load, reading, attachment, statement)
