@@ -128,9 +128,11 @@ local of_members = {
   test = function(cube, field, predicate)
     cube.workspace.calls = cube.workspace.calls + 1
     local dimension, accepted = field.axis.dimension, {}
-    local outline = dimension.outline
+    local outline, shape = dimension.outline, debug.getinfo(predicate, "u")
+    local takes_member = shape.isvararg or shape.nparams > 1 -- making one is most of the work
     for _, id in ipairs(derived.grouping(field):groups(candidates(cube, field.axis))) do
-      if predicate(outline:member(id), members.new(dimension, id)) then accepted[#accepted + 1] = id end
+      local member = takes_member and members.new(dimension, id) or nil
+      if predicate(outline:member(id), member) then accepted[#accepted + 1] = id end
     end
     if dimension.definition.kind == "parent_child" then return outline:exactly(accepted) end
     return outline:under(accepted, field.level)
