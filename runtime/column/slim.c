@@ -6,6 +6,8 @@
 #include <immintrin.h>
 #endif
 
+enum { SUMMED_STRIDE = 96 };
+
 SIMD_KERNEL(widen_range, (SlimRange * range, const int32_t *cells, size_t count), (range, cells, count)) {
   int32_t least = range->least, greatest = range->greatest;
   for (size_t i = 0; i < count; i++) {
@@ -27,11 +29,13 @@ static uint64_t spread_of(SlimRange range) { return (uint64_t)((int64_t)range.gr
 Slim slim_for(SlimRange range) {
   size_t width = 0;
   while (spread_of(range) > greatest_offset(width)) width++;
-  return (Slim){NULL, (uint32_t)range.least - (uint32_t)((greatest_offset(width) - spread_of(range)) / 2), width};
+  int64_t base = range.least - (int64_t)(greatest_offset(width) - spread_of(range)) / 2;
+  return (Slim){NULL, (uint32_t)(base < INT32_MIN ? INT32_MIN : base), width};
 }
 
 bool slim_covers(Slim slim, SlimRange range) {
-  return (uint32_t)range.least - slim.base + spread_of(range) <= greatest_offset(slim.width);
+  int64_t base = (int32_t)slim.base;
+  return range.least >= base && range.greatest <= base + (int64_t)greatest_offset(slim.width);
 }
 
 #if defined(__x86_64__)
@@ -104,4 +108,26 @@ SIMD_KERNEL(pick, (Slim slim, const uint16_t *restrict rows, size_t count, int32
 
 void slim_pick(bool simd, Slim slim, const uint16_t *rows, size_t count, int32_t *cells) {
   SIMD_CHOOSE(simd, pick)(slim, rows, count, cells);
+}
+
+/* Each byte is summed with those at its place in the other strides, so no cell is unfolded. */
+SIMD_KERNEL(sum_offsets, (Slim slim, size_t strides, int64_t *sum), (slim, strides, sum)) {
+  uint16_t places[SUMMED_STRIDE] = {0};
+  for (size_t s = 0; s < strides; s++) {
+    for (size_t i = 0; i < SUMMED_STRIDE; i++) places[i] += slim.bytes[s * SUMMED_STRIDE + i];
+  }
+  uint32_t by_byte[6] = {0}; /* which every width divides */
+  for (size_t i = 0; i < SUMMED_STRIDE; i += 6) {
+    for (size_t b = 0; b < 6; b++) by_byte[b] += places[i + b];
+  }
+  for (size_t b = 0, shift = 0; b < 6; b++, shift = shift + 1 < slim.width ? shift + 1 : 0)
+    *sum += (int64_t)by_byte[b] << 8 * shift;
+}
+
+int64_t slim_sum(bool simd, Slim slim, size_t count) {
+  size_t strides = count * slim.width / SUMMED_STRIDE, row = slim.width ? strides * SUMMED_STRIDE / slim.width : count;
+  int64_t sum = (int32_t)slim.base * (int64_t)row;
+  SIMD_CHOOSE(simd, sum_offsets)(slim, strides, &sum);
+  for (; row < count; row++) sum += slim_at(slim, row);
+  return sum;
 }

@@ -12,7 +12,7 @@ enum { SLIM_SPARE = 16 };
 
 typedef struct Slim {
   uint8_t *bytes;
-  uint32_t base; /* added modulo 2^32 */
+  uint32_t base; /* the bits of an int32_t that no cell is below */
   size_t width;
 } Slim;
 
@@ -44,6 +44,9 @@ static inline int32_t slim_at(Slim slim, size_t row) {
 /* The first `count` cells. Writing spoils those that follow. */
 void slim_read(bool simd, Slim slim, size_t count, int32_t *cells);
 void slim_write(bool simd, Slim slim, size_t count, const int32_t *cells);
+
+/* Of the first `count` cells, which are at most 8,192. */
+int64_t slim_sum(bool simd, Slim slim, size_t count);
 
 /* The cells at those rows. */
 void slim_pick(bool simd, Slim slim, const uint16_t *rows, size_t count, int32_t *cells);

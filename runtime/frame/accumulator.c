@@ -1,14 +1,19 @@
 #include "frame/accumulator.h"
 
-static bool is_small_sum(Intake intake) {
-  return intake.values.type != VECTOR_F64 && intake.values.magnitude * (double)intake.rows < 0x1p61;
+#include "frame/lanes.h"
+
+static const Reducer *reducer_of_sums(Intake intake) {
+  bool counts = intake.reduction == REDUCE_COUNT;
+  double most = (counts ? 1 : intake.values.magnitude) * (double)intake.rows;
+  if (!counts && (intake.values.type == VECTOR_F64 || most >= 0x1p61)) return &REDUCER_OF_TOTALS;
+  return intake.is_small && most < LANE_SUM_LIMIT ? &REDUCER_OF_LANES : &REDUCER_OF_SUMS;
 }
 
 static void prepare(Accumulator *accumulator, Intake intake) {
   accumulator->intake = intake;
   switch (intake.reduction) {
-  case REDUCE_COUNT: accumulator->reducer = &REDUCER_OF_SUMS; break;
-  case REDUCE_SUM: accumulator->reducer = is_small_sum(intake) ? &REDUCER_OF_SUMS : &REDUCER_OF_TOTALS; break;
+  case REDUCE_COUNT:
+  case REDUCE_SUM: accumulator->reducer = reducer_of_sums(intake); break;
   case REDUCE_DISTINCT: accumulator->reducer = intake.is_listed ? &REDUCER_OF_LISTS : &REDUCER_OF_SETS; break;
   case REDUCE_STDDEV: accumulator->reducer = &REDUCER_OF_MOMENTS; break;
   case REDUCE_MODE:

@@ -27,6 +27,7 @@ typedef struct Intake {
   size_t rows; /* at most */
   size_t codes;
   bool is_large;  /* the states may outgrow the cache */
+  bool is_small;  /* there are few groups, and many rows to each */
   bool is_listed; /* a distinct count keeps no bitmap for each group */
 } Intake;
 
@@ -72,11 +73,12 @@ struct Accumulator {
   size_t stride; /* bytes for each group */
   size_t capacity;
   char *states;
+  size_t counted;          /* with lanes: the most that any has counted */
   struct Samples *samples; /* every value, where the reduction needs them all */
 };
 
-extern const Reducer REDUCER_OF_SUMS, REDUCER_OF_TOTALS, REDUCER_OF_SETS, REDUCER_OF_LISTS, REDUCER_OF_MOMENTS,
-    REDUCER_OF_SAMPLES;
+extern const Reducer REDUCER_OF_SUMS, REDUCER_OF_LANES, REDUCER_OF_TOTALS, REDUCER_OF_SETS, REDUCER_OF_LISTS,
+    REDUCER_OF_MOMENTS, REDUCER_OF_SAMPLES;
 
 /* Where all the addends go to one group, sums them as they are stored, so that only the sum need be widened. `sum` is
  * then that one cell, and its data `cell`. Returns false where that cannot be done. */

@@ -1,7 +1,8 @@
 /* Counts, and exact sums that fit 62 bits: the commonest reductions of all. In a small table a state is a flag and a
- * sum, which is quickest to add to. In a large one it is twice the sum plus the flag, which takes half the memory. */
+ * sum, which is quickest to add to. In a large one it is twice the sum plus the flag, which takes half the memory.
+ * A table of very few groups has lanes. */
 #include "base/simd.h"
-#include "frame/accumulator.h"
+#include "frame/lanes.h"
 
 #include <math.h>
 
@@ -9,10 +10,12 @@ enum { ROWS_AHEAD = 48 };
 
 static inline bool is_packed(const Accumulator *accumulator) { return accumulator->intake.is_large; }
 
+static inline bool has_lanes(const Accumulator *accumulator) { return accumulator->reducer == &REDUCER_OF_LANES; }
+
 static void prepare(Accumulator *accumulator) {
   accumulator->type = VECTOR_I64;
   accumulator->scale = accumulator->intake.reduction == REDUCE_COUNT ? 0 : accumulator->intake.values.scale;
-  accumulator->stride = (is_packed(accumulator) ? 1 : 2) * sizeof(int64_t);
+  accumulator->stride = (has_lanes(accumulator) ? LANES : is_packed(accumulator) ? 1 : 2) * sizeof(int64_t);
 }
 
 /* `type` and `has_empty` are constants at each call, so nothing is decided for each row. */
@@ -43,6 +46,26 @@ SIMD_INLINE void add_to(int64_t *states, bool packed, size_t group, int64_t valu
   }
 }
 
+static inline void add_to_one(Accumulator *accumulator, size_t group, int64_t value) {
+  if (has_lanes(accumulator))
+    ((uint64_t *)accumulator->states)[group * LANES] += lanes_addend(value);
+  else
+    add_to((int64_t *)accumulator->states, is_packed(accumulator), group, value);
+}
+
+SIMD_INLINE void add_to_lane(uint64_t *restrict lanes, const uint32_t *restrict groups, Cells cells, size_t row) {
+  int64_t cell = cell_at(cells, row);
+  lanes[(size_t)groups[row] * LANES] += is_filled(cells, cell) ? lanes_addend(cell) : 0;
+}
+
+SIMD_INLINE void add_to_lanes(uint64_t *restrict lanes, const uint32_t *restrict groups, Cells cells, size_t count) {
+  size_t row = 0;
+  for (; row + LANES <= count; row += LANES) {
+    for (size_t lane = 0; lane < LANES; lane++) add_to_lane(lanes + lane, groups, cells, row + lane);
+  }
+  for (; row < count; row++) add_to_lane(lanes + row % LANES, groups, cells, row);
+}
+
 SIMD_INLINE void add_cells(Accumulator *accumulator, const Addends *addends, Cells cells) {
   int64_t *restrict states = (int64_t *)accumulator->states;
   const uint32_t *restrict groups = addends->groups;
@@ -54,7 +77,9 @@ SIMD_INLINE void add_cells(Accumulator *accumulator, const Addends *addends, Cel
       sum += is_filled(cells, cell) ? cell : 0;
       filled |= is_filled(cells, cell);
     }
-    if (filled) add_to(states, is_packed(accumulator), addends->only, sum);
+    if (filled) add_to_one(accumulator, addends->only, sum);
+  } else if (has_lanes(accumulator)) {
+    add_to_lanes((uint64_t *)states, groups, cells, span.count);
   } else if (is_packed(accumulator)) {
     for (size_t i = 0; i < span.count; i++) {
       size_t coming = i + ROWS_AHEAD;
@@ -111,8 +136,13 @@ static void add_whole_numbers(Accumulator *accumulator, Addends addends) {
   int32_t buffer[JOB_BLOCK_ROWS];
   Vector unfolded;
   if (vector_is_slim(addends.values)) {
-    if (addends.groups && !addends.span.rows) {
-      SIMD_CHOOSE(addends.span.simd, add_slim)(accumulator, &addends);
+    Span span = addends.span;
+    if (!span.rows) {
+      if (addends.groups)
+        SIMD_CHOOSE(span.simd, add_slim)(accumulator, &addends);
+      else if (span.count > 0)
+        add_to_one(accumulator, addends.only,
+                   slim_sum(span.simd, slim_from(addends.values->slim, span.start), span.count));
       return;
     }
     unfolded = vector_unfold(addends.values, &addends.span, buffer);
@@ -145,9 +175,10 @@ static void read_ones(const Vector *values, Span span, int64_t *ones) {
 static bool add(Job *job, Accumulator *accumulator, const Addends *addends) {
   (void)job;
   const Vector *values = addends->values;
+  if (has_lanes(accumulator)) lanes_expect(accumulator, addends->groups ? addends->span.count : 1, addends->span.simd);
   bool counts = !values || accumulator->intake.reduction == REDUCE_COUNT;
   if (counts && !addends->groups && addends->span.count > 0 && !(values && values->has_empty)) {
-    add_to((int64_t *)accumulator->states, is_packed(accumulator), addends->only, (int64_t)addends->span.count);
+    add_to_one(accumulator, addends->only, (int64_t)addends->span.count);
     return true;
   }
   int64_t buffer[JOB_BLOCK_ROWS];
@@ -199,3 +230,4 @@ static bool finish(Job *job, const Accumulator *accumulator, const uint32_t *gro
 }
 
 const Reducer REDUCER_OF_SUMS = {prepare, add, merge, finish, NULL, NULL};
+const Reducer REDUCER_OF_LANES = {prepare, add, lanes_merge, lanes_finish, lanes_mark, NULL};

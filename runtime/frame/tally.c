@@ -13,6 +13,8 @@ enum {
   MOST_BLOCKS_PER_TASK = 128,
   TASKS_PER_WORKER = 32,
   CACHED_GROUPS_PER_BLOCK_ROW = 32,
+  FEW_GROUPS_PER_BLOCK_ROW = 2,
+  ROWS_PER_FEW_GROUP = 8,
   DENSE_BYTES_PER_ROW = 24, /* clearing and reading this much costs about what ranking a row does */
   SET_BYTES_PER_ROW = 32,   /* and this much, what listing one does */
   RANKED_CELLS_PER_ROW = 64,
@@ -330,6 +332,8 @@ Frame *tally_slice(Job *job, const TallySource *source, Slice slice, bool may_sp
     tally.intakes[v] = intake_of(request, &tally.layout, tally.is_listed, v);
     tally.intakes[v].values = shape_of_value(source, slice, v);
     tally.intakes[v].rows = slice.rows;
+    tally.intakes[v].is_small = groups <= (double)FEW_GROUPS_PER_BLOCK_ROW * job->engine.block_rows &&
+                                groups * ROWS_PER_FEW_GROUP <= (double)slice.rows;
     tally.intakes[v].is_large = groups > (double)CACHED_GROUPS_PER_BLOCK_ROW * job->engine.block_rows;
   }
   Partial *whole = &tally.partials[0];
