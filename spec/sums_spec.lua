@@ -1,7 +1,8 @@
 -- Sums over more rows than the random models have, which is where the kernels pack the most into each word.
 local cuboid = require "cuboid"
 
-local ROWS, ITEMS, GROUPS = 4 * 32768, 4096, 2 -- so that a count kept in few bits would come round to 0
+-- A power of two, so that a count kept in too few bits would come round to 0.
+local ROWS, ITEMS, GROUPS = 1 << 17, 4096, 2
 
 describe("a sum of many rows", function()
   for what, value_of in pairs {

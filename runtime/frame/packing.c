@@ -55,10 +55,9 @@ SIMD_INLINE void add_codes(Coding coding, Packing packing, uint32_t *restrict wo
       add_by_steps(coding, 0, changing + done, changes - done, packing, words);
     return;
   }
-  if (packing.width == VECTOR_I32 && grouping->run_codes && is_thin) {
-    const Selection runs = *grouping->changes;
-    const int32_t *restrict run_codes = grouping->run_codes;
-    PACK_EACH((uint32_t)run_codes[selection_rank(&runs, id + 1)] * coding.multiplier)
+  const uint16_t *restrict short_codes = grouping->short_codes;
+  if (short_codes) {
+    PACK_EACH((uint32_t)short_codes[id] * coding.multiplier)
     return;
   }
   PACK_EACH((uint32_t)codes[id] * coding.multiplier)

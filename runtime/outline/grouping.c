@@ -5,14 +5,14 @@
 /* Looking at more members than this, for each segment, would cost more than tighter bounds save. */
 enum { MEMBERS_EXAMINED = 2048 };
 
-enum { CACHED_CODES_PER_BLOCK_ROW = 128, IDS_PER_LONG_RUN = 64 };
+enum { CACHED_CODES_PER_BLOCK_ROW = 8 };
 
 static void grouping_destroy(void *object) {
   Grouping *grouping = object;
   memory_free(grouping->codes);
+  memory_free(grouping->short_codes);
   memory_free(grouping->ids);
   memory_free(grouping->changing);
-  memory_free(grouping->run_codes);
   memory_free(grouping->sizes);
   memory_free(grouping->in_crown);
   shared_release(grouping->changes);
@@ -54,14 +54,14 @@ Grouping *grouping_seal(Job *job, Grouping *grouping) {
   grouping->descents = shared_retain(selection_seal(descents));
   if (!job_resize(job, &grouping->changing, (size_t)changes->count + SELECTION_SPARE_IDS, sizeof(int32_t))) return NULL;
   selection_write(changes, grouping->changing);
-  bool has_long_runs = (uint32_t)grouping->size > CACHED_CODES_PER_BLOCK_ROW * job->engine.block_rows &&
-                       changes->count < grouping->size / IDS_PER_LONG_RUN;
-  if (has_long_runs && !job_resize(job, &grouping->run_codes, (size_t)changes->count + 1, sizeof(int32_t))) return NULL;
   for (int32_t run = 0, start = 0; start < grouping->size; run++) {
     int32_t end = run < changes->count ? grouping->changing[run] : grouping->size;
     grouping->sizes[grouping->codes[start]] += end - start;
-    if (has_long_runs) grouping->run_codes[run] = grouping->codes[start];
     start = end;
+  }
+  if (grouping->count <= UINT16_MAX && (uint32_t)grouping->size > CACHED_CODES_PER_BLOCK_ROW * job->engine.block_rows) {
+    if (!job_resize(job, &grouping->short_codes, (size_t)grouping->size, sizeof(uint16_t))) return NULL;
+    for (int32_t m = 0; m < grouping->size; m++) grouping->short_codes[m] = (uint16_t)grouping->codes[m];
   }
   /* An attribute has groups with no member: the blank value's, and those of values that have been replaced. */
   bool one_to_one = grouping->count == grouping->size;

@@ -8,16 +8,16 @@
 
 typedef struct Grouping {
   Shared shared;
-  int32_t size;        /* how many members there are */
-  int32_t *codes;      /* by member; so for a level, this also ranks the members that stand at it */
-  int32_t count;       /* how many groups there are */
-  int32_t *ids;        /* by code: the member that stands for the group, or the code of the attribute's value */
-  Selection *changes;  /* the members whose code differs from that of the id before */
-  int32_t *changing;   /* the same members, as a list */
-  int32_t *run_codes;  /* by rank in `changes`; only where that would stay in the cache and `codes` would not */
-  Selection *descents; /* likewise, where it is smaller */
-  int32_t *sizes;      /* by code: how many members it has */
-  int32_t *in_crown;   /* NULL unless a crown made it; by code: what `ids` has, as the crown numbers it */
+  int32_t size;          /* how many members there are */
+  int32_t *codes;        /* by member; so for a level, this also ranks the members that stand at it */
+  uint16_t *short_codes; /* the same, where they fit and are too many for the nearest cache */
+  int32_t count;         /* how many groups there are */
+  int32_t *ids;          /* by code: the member that stands for the group, or the code of the attribute's value */
+  Selection *changes;    /* the members whose code differs from that of the id before */
+  int32_t *changing;     /* the same members, as a list */
+  Selection *descents;   /* likewise, where it is smaller */
+  int32_t *sizes;        /* by code: how many members it has */
+  int32_t *in_crown;     /* NULL unless a crown made it; by code: what `ids` has, as the crown numbers it */
   int32_t greatest_id;
   bool one_to_one; /* every group has exactly one member */
   bool by_id;      /* every member's code is its id */
