@@ -8,7 +8,7 @@ local M = {}
 ---@field measure string
 ---@field where table
 
----@class cuboid.Input: cuboid.Cell
+---@class cuboid.Varied: cuboid.Cell
 ---@field write "scale"|"set" the method that changes it
 
 local CELL = { cube = "any", measure = "string", where = "table" }
@@ -28,7 +28,7 @@ end
 ---@param options table with `scale` or `set`
 ---@param output cuboid.Cell whose cube is the default
 ---@param owner string
----@return cuboid.Input
+---@return cuboid.Varied
 function M.input(options, output, owner)
   if (options.scale == nil) == (options.set == nil) then
     check.fail('%s needs either "scale" or "set", as in scale = { measure = "price", where = {} }', owner)
@@ -41,7 +41,7 @@ function M.input(options, output, owner)
 end
 
 ---@param output cuboid.Cell
----@param inputs cuboid.Input[]
+---@param inputs cuboid.Varied[]
 ---@param amounts number[] a factor or a value for each input, applied in order
 ---@return number? value nil for an empty cell
 function M.run(output, inputs, amounts)

@@ -38,7 +38,7 @@ local function points_between(between, start)
   return points
 end
 
----@param input cuboid.Input
+---@param input cuboid.Varied
 ---@param start number
 ---@return number[] points ascending
 local function points_around(input, start)

@@ -10,7 +10,7 @@ local OPTIONS = { cube = "any", measure = "string", where = "table", rows = "tab
 local SIDE = { scale = "table", set = "table", values = "table", name = "string" }
 
 ---@class cuboid.SensitivitySide
----@field input cuboid.Input
+---@field input cuboid.Varied
 ---@field name string
 ---@field values number[]
 ---@field keys string[]

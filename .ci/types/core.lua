@@ -355,10 +355,10 @@ function core.grid_crosstab(shape, labels, most_rows, most_columns, fields) end
 ---@param shape cuboid.GridShape
 ---@param labels boolean?
 ---@param printout core.Printout
----@param page cuboid.Page
+---@param exhibit cuboid.Exhibit
 ---@return string
 ---@return core.Omissions
-function core.grid_text(shape, labels, printout, page) end
+function core.grid_text(shape, labels, printout, exhibit) end
 
 ---Lists the first record of each of some rows, from 0, and the one after its last.
 ---@param shape cuboid.GridShape

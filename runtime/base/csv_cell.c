@@ -4,7 +4,8 @@
 
 static bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
-bool csv_cell_is_formula(Text text) {
+/* Whether a spreadsheet would run the text as a formula. It would not run a signed number. */
+static bool is_formula(Text text) {
   if (text.length > 0 && (*text.bytes == '\t' || *text.bytes == '\r')) return true;
   while (text.length > 0 && is_space(*text.bytes)) text = (Text){text.bytes + 1, text.length - 1};
   if (text.length == 0) return false;
@@ -24,7 +25,7 @@ static bool needs_quotes(Text text) {
 char *csv_cell_write(Text text, char *out) {
   bool quoted = needs_quotes(text);
   if (quoted) *out++ = '"';
-  if (csv_cell_is_formula(text)) *out++ = '\'';
+  if (is_formula(text)) *out++ = '\'';
   if (!quoted) return text.length ? mempcpy(out, text.bytes, text.length) : out;
   for (size_t i = 0; i < text.length; i++) {
     if (text.bytes[i] == '"') *out++ = '"';

@@ -4,9 +4,6 @@
 
 #include "base/text.h"
 
-/* Whether a spreadsheet would run the text as a formula. It would not run a signed number. */
-bool csv_cell_is_formula(Text text);
-
 /* The most bytes that `csv_cell_write` writes for the text. */
 static inline size_t csv_cell_bound(Text text) { return 2 * text.length + 3; }
 

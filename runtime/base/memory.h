@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+static inline size_t size_min(size_t a, size_t b) { return a < b ? a : b; }
+
 /* Kernels may read, but not rely on, this many bytes past the end of any block. */
 enum { MEMORY_PADDING = 64 };
 

@@ -45,12 +45,10 @@ static double power_of_two(int exponent) {
   return power;
 }
 
-static uint64_t power_of_five(int exponent) { return (uint64_t)NUMBER_POWERS[exponent] >> exponent; }
-
 /* The double nearest to a positive value / 10^scale. The quotient gets at least two bits more than a double holds, and
  * the last is set if anything was left over, so that it is rounded only once. */
 static double nearest_quotient(Bits value, int scale) {
-  Bits divisor = (Bits)power_of_five(scale / 2) * power_of_five(scale - scale / 2);
+  Bits divisor = (Bits)number_power_of_five(scale / 2) * number_power_of_five(scale - scale / 2);
   int wanted = bit_length(divisor) + 62, shift = (wanted < 128 ? wanted : 128) - bit_length(value);
   Bits dividend = shift < 0 ? value >> -shift : value << shift;
   bool cut = shift < 0 && dividend << -shift != value;

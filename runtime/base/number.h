@@ -27,6 +27,8 @@ typedef struct Number {
 
 extern const int64_t NUMBER_POWERS[NUMBER_MAX_SCALE + 1];
 
+static inline uint64_t number_power_of_five(int exponent) { return (uint64_t)NUMBER_POWERS[exponent] >> exponent; }
+
 static inline Number number_empty(void) { return (Number){.kind = NUMBER_EMPTY}; }
 static inline Number number_decimal(Wide mantissa, int scale) {
   return (Number){.kind = NUMBER_DECIMAL, .scale = scale, .mantissa = mantissa};

@@ -65,8 +65,6 @@ static char *write_with_printf(double size, char *out) {
   return out + length;
 }
 
-static uint64_t power_of_five(int exponent) { return (uint64_t)NUMBER_POWERS[exponent] >> exponent; }
-
 /* Rounds exact / 2^shift to a multiple of `unit`, halves to even. */
 static inline uint64_t rounded_to(Bits exact, int shift, uint64_t unit) {
   uint64_t below = (uint64_t)(exact >> shift) / unit;
@@ -82,7 +80,7 @@ static uint64_t shortest_digits(double size, int *scale) {
   uint64_t fraction = (bits & (hidden_bit - 1)) | hidden_bit;
   int exponent = (int)(bits >> FRACTION_BITS) - EXPONENT_BIAS;
   *scale = MOST_DIGITS - 1 - ((exponent + 4096) * 1233 / 4096 - 1233);
-  uint64_t gap = power_of_five(*scale / 2) * power_of_five(*scale - *scale / 2);
+  uint64_t gap = number_power_of_five(*scale / 2) * number_power_of_five(*scale - *scale / 2);
   int shift = FRACTION_BITS - exponent - *scale;
   if ((Bits)fraction * gap >> shift >= (Bits)NUMBER_POWERS[MOST_DIGITS]) {
     --*scale;

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/memory.h"
+
 #include <stdio.h>
 #include <utf8proc.h>
 
@@ -35,8 +37,6 @@ static bool same_letter(char a, char b) {
   return a == b || ((a | 32) == (b | 32) && (a | 32) >= 'a' && (a | 32) <= 'z');
 }
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
 /* Edits from one to the other, whatever their case; swapping neighbours is one edit. */
 static size_t text_distance(Text a, Text b) {
   size_t rows[3][LONGEST_SUGGESTED + 1];
@@ -46,10 +46,11 @@ static size_t text_distance(Text a, Text b) {
     const size_t *above = rows[(i - 1) % 3], *twice_above = rows[(i + 1) % 3];
     row[0] = i;
     for (size_t j = 1; j <= b.length; j++) {
-      row[j] = smaller(smaller(above[j], row[j - 1]) + 1, above[j - 1] + !same_letter(a.bytes[i - 1], b.bytes[j - 1]));
+      row[j] =
+          size_min(size_min(above[j], row[j - 1]) + 1, above[j - 1] + !same_letter(a.bytes[i - 1], b.bytes[j - 1]));
       if (i > 1 && j > 1 && same_letter(a.bytes[i - 1], b.bytes[j - 2]) &&
           same_letter(a.bytes[i - 2], b.bytes[j - 1])) {
-        row[j] = smaller(row[j], twice_above[j - 2] + 1);
+        row[j] = size_min(row[j], twice_above[j - 2] + 1);
       }
     }
   }

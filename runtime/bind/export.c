@@ -37,19 +37,19 @@ static Text field_text(lua_State *L, int index, const char *name) {
   return text;
 }
 
-/* The first argument is the shape, the second `labels`, and the fourth a cuboid.Page. */
-static Job *read_page(lua_State *L, Page *page) {
+/* The first argument is the shape, the second `labels`, and the fourth a cuboid.Exhibit. */
+static Job *read_exhibit(lua_State *L, Exhibit *exhibit) {
   luaL_checktype(L, 4, LUA_TTABLE);
-  *page = (Page){
+  *exhibit = (Exhibit){
       .title = field_text(L, 4, "title"),
       .caption = field_text(L, 4, "caption"),
       .total = field_text(L, 4, "total"),
       .measure_is_captioned = bind_field_boolean(L, 4, "measure_is_captioned"),
   };
-  Listing *listing = &page->listing;
+  Listing *listing = &exhibit->listing;
   Job *job = bind_grid_listing(L, lua_toboolean(L, 2), listing);
   if (bind_field_boolean(L, 4, "flat")) listing->row_fields = listing->fields;
-  page->is_tree = bind_grid_trees(L, job, listing, 4);
+  exhibit->is_tree = bind_grid_trees(L, job, listing, 4);
   for (int c = 0; c < listing->column_count; c++, lua_pop(L, 1)) {
     luaL_argcheck(L, lua_rawgeti(L, 4, c + 1) == LUA_TTABLE, 4, "a column is not described");
     listing->columns[c].name = field_text(L, -1, "label");
@@ -57,24 +57,24 @@ static Job *read_page(lua_State *L, Page *page) {
   return job;
 }
 
-static int export_page(lua_State *L, OutputAuthor *author) {
+static int export_exhibit(lua_State *L, OutputAuthor *author) {
   const char *path = luaL_optstring(L, 3, NULL);
-  Page page;
-  Job *job = read_page(L, &page);
-  return deliver(L, job, path, author, &page);
+  Exhibit exhibit;
+  Job *job = read_exhibit(L, &exhibit);
+  return deliver(L, job, path, author, &exhibit);
 }
 
-/* core.grid_markdown(shape, labels, path, page) */
-static int grid_markdown(lua_State *L) { return export_page(L, export_markdown); }
+/* core.grid_markdown(shape, labels, path, exhibit) */
+static int grid_markdown(lua_State *L) { return export_exhibit(L, export_markdown); }
 
-/* core.grid_xlsx(shape, labels, path, page) */
-static int grid_xlsx(lua_State *L) { return export_page(L, export_xlsx); }
+/* core.grid_xlsx(shape, labels, path, exhibit) */
+static int grid_xlsx(lua_State *L) { return export_exhibit(L, export_xlsx); }
 
 static size_t field_size(lua_State *L, int index, const char *name) {
   return (size_t)bind_field_integer(L, index, name, 0);
 }
 
-/* core.grid_text(shape, labels, printout, page) returns the lines, and a cuboid.Omissions. */
+/* core.grid_text(shape, labels, printout, exhibit) returns the lines, and a cuboid.Omissions. */
 static int grid_text(lua_State *L) {
   luaL_checktype(L, 3, LUA_TTABLE);
   Printout printout = {
@@ -90,19 +90,19 @@ static int grid_text(lua_State *L) {
       .is_of_facts = bind_field_boolean(L, 3, "is_of_facts"),
       .tells_apart = bind_field_boolean(L, 3, "tells_apart"),
   };
-  const Page *page = &printout.page;
-  Job *job = read_page(L, &printout.page);
-  luaL_argcheck(L, page->listing.records && printout.most_rows && printout.most_columns, 1, "nothing to print");
+  const Exhibit *exhibit = &printout.exhibit;
+  Job *job = read_exhibit(L, &printout.exhibit);
+  luaL_argcheck(L, exhibit->listing.records && printout.most_rows && printout.most_columns, 1, "nothing to print");
   luaL_argcheck(L, printout.mark_width <= GLYPHS_WIDEST, 3, "mark_width");
   Buffer *text = buffer_new(job);
   if (!text || !printout_write(job, &printout, text)) bind_raise(L, job);
   bind_push_text(L, (Text){text->bytes, text->length - 1});
   lua_newtable(L);
-  bind_set_integer(L, "shown_rows", (lua_Integer)page->rows);
-  bind_set_integer(L, "rows", (lua_Integer)(page->crosstab.rows.count - page->rows));
-  bind_set_integer(L, "columns", (lua_Integer)(page->crosstab.columns.count - printout.columns));
-  bind_set_integer(L, "fields", page->listing.row_fields - (lua_Integer)printout.fields);
-  bind_set_integer(L, "measures", page->measures - (lua_Integer)printout.measures);
+  bind_set_integer(L, "shown_rows", (lua_Integer)exhibit->rows);
+  bind_set_integer(L, "rows", (lua_Integer)(exhibit->crosstab.rows.count - exhibit->rows));
+  bind_set_integer(L, "columns", (lua_Integer)(exhibit->crosstab.columns.count - printout.columns));
+  bind_set_integer(L, "fields", exhibit->listing.row_fields - (lua_Integer)printout.fields);
+  bind_set_integer(L, "measures", exhibit->measures - (lua_Integer)printout.measures);
   lua_pushboolean(L, printout.is_whole);
   lua_setfield(L, -2, "fits");
   return 2;

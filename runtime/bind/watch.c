@@ -71,7 +71,8 @@ void bind_limit_memory(lua_State *L, size_t bytes) {
   meter_set_limit(meter, bytes < PTRDIFF_MAX ? bytes : PTRDIFF_MAX);
 }
 
-long bind_fail_allocation(lua_State *L, long n) {
+/* Makes the nth allocation from now, of Lua or of C, fail (0: none). Returns what was left of the last n. */
+static long fail_allocation(lua_State *L, long n) {
   Meter *meter = bind_meter(L);
   meter_attach(L, meter);
   meter->fails_lua = n > 0;
@@ -79,13 +80,16 @@ long bind_fail_allocation(lua_State *L, long n) {
   return atomic_exchange(&meter->watch.memory.fail_in, n);
 }
 
+/* Turns the hook on or off for this Lua thread, and for the coroutines that it makes from now on. */
+static void set_hook(lua_State *L, bool on);
+
 static void watch_hook(lua_State *L, lua_Debug *frame) {
   Meter *meter = bind_meter(L);
   Memory *memory = &meter->watch.memory;
   WatchVerdict verdict = watch_check(&meter->watch);
   int interval = lua_gethookcount(L);
   if (verdict == WATCH_GO_ON) {
-    if (interval != HOOK_INTERVAL) bind_watch_hook(L, true);
+    if (interval != HOOK_INTERVAL) set_hook(L, true);
     if (!memory->limit || memory_total(memory) <= memory->limit) return;
   }
   lua_getinfo(L, "S", frame);
@@ -108,7 +112,7 @@ static void watch_hook(lua_State *L, lua_Debug *frame) {
   lua_error(L);
 }
 
-void bind_watch_hook(lua_State *L, bool on) {
+static void set_hook(lua_State *L, bool on) {
   lua_sethook(L, on ? watch_hook : NULL, on ? LUA_MASKCOUNT : 0, on ? HOOK_INTERVAL : 0);
 }
 
@@ -129,7 +133,7 @@ static void check_watch(lua_State *L, const Watch *watch) {
 static int call_hooked(lua_State *L, int index, bool on) {
   Hook former = {lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)};
   bool switches = on != (former.function == watch_hook);
-  if (switches) bind_watch_hook(L, on);
+  if (switches) set_hook(L, on);
   int status = lua_pcall(L, lua_gettop(L) - index, LUA_MULTRET, 0);
   if (switches) lua_sethook(L, former.function, former.mask, former.count);
   return status;
@@ -195,7 +199,7 @@ static int core_memory_left(lua_State *L) {
 }
 
 static int core_fail_any_allocation(lua_State *L) {
-  lua_pushinteger(L, bind_fail_allocation(L, (long)luaL_checkinteger(L, 1)));
+  lua_pushinteger(L, fail_allocation(L, (long)luaL_checkinteger(L, 1)));
   return 1;
 }
 

@@ -12,14 +12,8 @@
 /* It lives as long as the state. Once cuboid.core is loaded, none of these functions allocates or raises. */
 Watch *bind_watch(lua_State *L);
 
-/* Turns the hook on or off for this Lua thread, and for the coroutines that it makes from now on. */
-void bind_watch_hook(lua_State *L, bool on);
-
 /* Limits the bytes that Lua and C hold together; 0 lifts the limit. */
 void bind_limit_memory(lua_State *L, size_t bytes);
-
-/* Makes the nth allocation from now, of Lua or of C, fail (0: none). Returns what was left of the last n. */
-long bind_fail_allocation(lua_State *L, long n);
 
 /* The rest is for bind.c. */
 

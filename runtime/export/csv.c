@@ -13,7 +13,7 @@ bool export_csv(Job *job, const void *document, const Output *output) {
   Text *before = job_alloc(job, (size_t)listing->column_count, sizeof *before);
   Buffer *header = buffer_new(job);
   if (!before || !header) return false;
-  Notation notation = {
+  LinesNotation notation = {
       .spell = alone ? spell_alone : csv_cell_write,
       .before = before,
       .total = text_of("Total"),

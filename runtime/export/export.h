@@ -2,7 +2,7 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "export/page.h"
+#include "export/exhibit.h"
 
 /* The document is a Listing: a header, then a line for each record. */
 OutputAuthor export_csv;
@@ -10,7 +10,7 @@ OutputAuthor export_csv;
 /* Likewise: an array with an object for each record. */
 OutputAuthor export_json;
 
-/* The document is a Page that is yet to be arranged. */
+/* The document is an Exhibit that is yet to be arranged. */
 OutputAuthor export_markdown;
 OutputAuthor export_xlsx;
 

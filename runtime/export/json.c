@@ -52,6 +52,6 @@ bool export_json(Job *job, const void *document, const Output *output) {
     *end++ = ':';
     before[c] = (Text){key, (size_t)(end - key)};
   }
-  Notation notation = {spell_string, before, text_of("null"), text_of("null"), text_of("},\n"), text_of("}\n]\n")};
+  LinesNotation notation = {spell_string, before, text_of("null"), text_of("null"), text_of("},\n"), text_of("}\n]\n")};
   return before && output_write(job, output, text_of("[\n")) && lines_write(job, listing, &notation, output);
 }

@@ -14,7 +14,7 @@ typedef struct Spelling {
 
 typedef struct Writer {
   const Listing *listing;
-  const Notation *notation;
+  const LinesNotation *notation;
   size_t line_bound;   /* leaves out the members that must be spelt */
   size_t stretch;      /* in records */
   size_t slots;        /* a power of two */
@@ -45,7 +45,7 @@ static char *spell_member(Job *job, const Writer *writer, Buffer *text, int fiel
 static bool write_line(Job *job, const Writer *writer, Buffer *text, size_t record, const int32_t *ids,
                        Spelling *spellings) {
   const Listing *listing = writer->listing;
-  const Notation *notation = writer->notation;
+  const LinesNotation *notation = writer->notation;
   char *out = buffer_room(job, text, writer->line_bound);
   for (int field = 0; out && field < listing->fields; field++, ids += writer->stretch, spellings += writer->slots) {
     out = put(out, notation->before[field]);
@@ -89,7 +89,7 @@ static bool write_stretch(Job *job, const void *context, size_t first, size_t en
   return true;
 }
 
-static size_t line_bound(const Listing *listing, const Notation *notation) {
+static size_t line_bound(const Listing *listing, const LinesNotation *notation) {
   size_t bound = notation->ending.length + notation->last_ending.length;
   for (int c = 0; c < listing->column_count; c++) {
     bound += notation->before[c].length + notation->total.length + notation->empty.length + NUMBER_TEXT_SIZE;
@@ -97,7 +97,7 @@ static size_t line_bound(const Listing *listing, const Notation *notation) {
   return bound;
 }
 
-bool lines_write(Job *job, const Listing *listing, const Notation *notation, const Output *output) {
+bool lines_write(Job *job, const Listing *listing, const LinesNotation *notation, const Output *output) {
   if (listing->records == 0 || listing->column_count == 0) return true;
   Stretches stretches = stretches_of(job, listing->records, (size_t)listing->column_count);
   Writer writer = {listing, notation, line_bound(listing, notation), stretches.length, .slots = 1};

@@ -11,15 +11,15 @@ static inline size_t lines_bound(Text text) { return 6 * text.length + 3; }
 /* Writes a text in the notation, and returns the end. */
 typedef char *Spell(Text text, char *out);
 
-typedef struct Notation {
+typedef struct LinesNotation {
   Spell *spell;
   const Text *before; /* by column: what comes ahead of its cell */
   Text total;         /* in place of a member */
   Text empty;         /* in place of a number */
   Text ending;
   Text last_ending;
-} Notation;
+} LinesNotation;
 
-bool lines_write(Job *job, const Listing *listing, const Notation *notation, const Output *output);
+bool lines_write(Job *job, const Listing *listing, const LinesNotation *notation, const Output *output);
 
 #endif

@@ -7,7 +7,7 @@ enum { NARROWEST = 3, WIDEST_PADDED = 60, CELL_MARKS = 8 };
 
 typedef struct Writer {
   Job *job;
-  const Page *page;
+  const Exhibit *exhibit;
   Buffer *scratch;
   Buffer *cell;
   size_t cell_width;
@@ -58,7 +58,7 @@ static bool add_text(Writer *writer, Text text) {
   return true;
 }
 
-static bool add_heading(Writer *writer, PageHeading heading) {
+static bool add_heading(Writer *writer, ExhibitHeading heading) {
   for (int i = 0; i < heading.indent; i++) {
     if (!add_markup(writer, "&emsp;")) return false;
   }
@@ -68,8 +68,8 @@ static bool add_heading(Writer *writer, PageHeading heading) {
 
 /* Markdown has one line of headings, so those of a column are joined. */
 static bool add_column_headings(Writer *writer, size_t column) {
-  for (int line = 0; line < page_header_lines(writer->page); line++) {
-    Text text = page_column_heading(writer->page, column, line).text;
+  for (int line = 0; line < exhibit_header_lines(writer->exhibit); line++) {
+    Text text = exhibit_column_heading(writer->exhibit, column, line).text;
     if (text.length && !(add_markup(writer, line ? " / " : "") && add_text(writer, text))) return false;
   }
   return true;
@@ -77,15 +77,15 @@ static bool add_column_headings(Writer *writer, size_t column) {
 
 /* Line 0 is the header. */
 static bool compose_cell(Writer *writer, size_t line, size_t column) {
-  const Page *page = writer->page;
-  size_t fields = (size_t)page->listing.row_fields;
+  const Exhibit *exhibit = writer->exhibit;
+  size_t fields = (size_t)exhibit->listing.row_fields;
   char figure[DISPLAY_STYLED_SIZE];
   writer->cell->length = writer->cell_width = 0;
   if (column < fields) {
-    return line ? add_heading(writer, page_row_heading(page, line - 1, (int)column))
-                : add_text(writer, page->listing.columns[column].name);
+    return line ? add_heading(writer, exhibit_row_heading(exhibit, line - 1, (int)column))
+                : add_text(writer, exhibit->listing.columns[column].name);
   }
-  return line ? add_text(writer, page_figure(page, line - 1, column - fields, figure))
+  return line ? add_text(writer, exhibit_figure(exhibit, line - 1, column - fields, figure))
               : add_column_headings(writer, column - fields);
 }
 
@@ -100,7 +100,7 @@ static bool measure_line(Writer *writer, size_t line) {
 }
 
 static bool is_figure(const Writer *writer, size_t column) {
-  return column >= (size_t)writer->page->listing.row_fields;
+  return column >= (size_t)writer->exhibit->listing.row_fields;
 }
 
 /* Writes the composed cell, with `filler` on the side that it is not aligned to. */
@@ -137,7 +137,7 @@ static bool write_rule(Writer *writer) {
 
 /* After the asterisks, no first character can begin a heading or a list. */
 static bool write_caption(Writer *writer) {
-  Text caption = writer->page->caption;
+  Text caption = writer->exhibit->caption;
   while (caption.length && *caption.bytes == ' ') caption = (Text){caption.bytes + 1, caption.length - 1};
   while (caption.length && caption.bytes[caption.length - 1] == ' ') caption.length--;
   return caption.length == 0 ||
@@ -152,18 +152,18 @@ static bool do_rows(Job *job, const void *context, size_t first, size_t end, int
   if (!text) writer.widths += (size_t)worker * writer.columns;
   if (!(writer.scratch = buffer_new(job)) || !(writer.cell = buffer_new(job))) return false;
   for (size_t row = first; row < end; row++) {
-    listing_fetch_ahead(&writer.page->listing, writer.page->crosstab.rows.records[row]);
+    listing_fetch_ahead(&writer.exhibit->listing, writer.exhibit->crosstab.rows.records[row]);
     if (!(text ? write_line : measure_line)(&writer, row + 1)) return false;
   }
   return true;
 }
 
 bool export_markdown(Job *job, const void *document, const Output *output) {
-  Page page = *(const Page *)document;
-  if (!page_arrange_first(job, &page, CROSSTAB_ALL, CROSSTAB_ALL)) return false;
-  Writer writer = {job, &page, buffer_new(job), buffer_new(job), .text = buffer_new(job)};
-  writer.columns = (size_t)page.listing.row_fields + page.figure_columns;
-  Stretches rows = stretches_of(job, page.rows, writer.columns);
+  Exhibit exhibit = *(const Exhibit *)document;
+  if (!exhibit_arrange_first(job, &exhibit, CROSSTAB_ALL, CROSSTAB_ALL)) return false;
+  Writer writer = {job, &exhibit, buffer_new(job), buffer_new(job), .text = buffer_new(job)};
+  writer.columns = (size_t)exhibit.listing.row_fields + exhibit.figure_columns;
+  Stretches rows = stretches_of(job, exhibit.rows, writer.columns);
   writer.widths = job_zeroed(job, rows.workers * writer.columns, sizeof(size_t));
   if (job_failed(job) || !write_caption(&writer) || !measure_line(&writer, 0) ||
       !stretches_run(job, rows, do_rows, &writer, NULL)) {

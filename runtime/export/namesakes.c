@@ -166,17 +166,17 @@ static bool name_field(Job *job, const Headings *headings, const Text **found) {
   return names != NULL;
 }
 
-bool namesakes_tell_apart(Job *job, Page *page) {
-  const Listing *listing = &page->listing;
+bool namesakes_tell_apart(Job *job, Exhibit *exhibit) {
+  const Listing *listing = &exhibit->listing;
   Buffer *scratch = buffer_new(job);
-  page->names = job_zeroed(job, (size_t)listing->fields, sizeof *page->names);
-  if (!scratch || !page->names || !buffer_room(job, scratch, 0)) return false;
+  exhibit->names = job_zeroed(job, (size_t)listing->fields, sizeof *exhibit->names);
+  if (!scratch || !exhibit->names || !buffer_room(job, scratch, 0)) return false;
   for (int field = 0; field < listing->fields; field++) {
-    if (page->is_tree[field] || listing->columns[field].attribute >= 0) continue;
+    if (exhibit->is_tree[field] || listing->columns[field].attribute >= 0) continue;
     bool in_rows = field < listing->row_fields;
-    const CrosstabAxis *axis = in_rows ? &page->crosstab.rows : &page->crosstab.columns;
+    const CrosstabAxis *axis = in_rows ? &exhibit->crosstab.rows : &exhibit->crosstab.columns;
     Headings headings = {listing, axis, in_rows ? 0 : listing->row_fields, field, scratch};
-    if (!name_field(job, &headings, &page->names[field])) return false;
+    if (!name_field(job, &headings, &exhibit->names[field])) return false;
   }
   return true;
 }

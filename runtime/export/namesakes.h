@@ -2,9 +2,9 @@
 #ifndef EXPORT_NAMESAKES_H
 #define EXPORT_NAMESAKES_H
 
-#include "export/page.h"
+#include "export/exhibit.h"
 
-/* Sets the `names` of an arranged page. A tree's indents tell its members apart already. */
-bool namesakes_tell_apart(Job *job, Page *page);
+/* Sets the `names` of an arranged exhibit. A tree's indents tell its members apart already. */
+bool namesakes_tell_apart(Job *job, Exhibit *exhibit);
 
 #endif

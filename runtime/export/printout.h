@@ -1,13 +1,14 @@
-/* A page as plain text for a terminal. `printout.c` chooses how much fits, and `printout_lines.c` what each line says.
+/* An exhibit as plain text for a terminal. `printout.c` chooses how much fits, and `printout_lines.c` what each line
+ * says.
  */
 #ifndef EXPORT_PRINTOUT_H
 #define EXPORT_PRINTOUT_H
 
-#include "export/page.h"
+#include "export/exhibit.h"
 #include "export/typeset.h"
 
 typedef struct Printout {
-  Page page;
+  Exhibit exhibit;
   size_t most_rows;
   size_t most_columns;
   size_t width;      /* to fit it to, unless it is 0 */
@@ -29,7 +30,7 @@ typedef struct Printout {
   bool *adds_up;  /* by row, where there are bars */
 } Printout;
 
-/* The page is yet to be arranged, and has a record. */
+/* The exhibit is yet to be arranged, and has a record. */
 bool printout_write(Job *job, Printout *printout, Buffer *text);
 
 /* Measures the lines of an arranged printout, and writes them if there is a buffer. */

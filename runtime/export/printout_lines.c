@@ -11,7 +11,7 @@ enum { INDENT = 2, NARROWEST_BAR = 4 };
 typedef struct Lane {
   enum { LANE_FIGURES, LANE_BARS, LANE_GAP } kind;
   size_t position;
-  size_t column; /* of the page */
+  size_t column; /* of the exhibit */
   bool is_total;
   bool hangs; /* some figures are in parentheses, so the others keep their digits in line with those */
 } Lane;
@@ -27,7 +27,7 @@ typedef struct Stub {
 
 typedef struct Printer {
   const Printout *printout;
-  const Page *page;
+  const Exhibit *exhibit;
   Typesetter setter;
   Typesetter *measurers; /* of the body, by worker */
   Lane *lanes;
@@ -39,25 +39,25 @@ typedef struct Printer {
   double *series;  /* room for a sparkline's values */
 } Printer;
 
-static bool is_column_total(const Page *page, size_t position) {
-  return page_column_level(page, position) < page->listing.fields - page->listing.row_fields;
+static bool is_column_total(const Exhibit *exhibit, size_t position) {
+  return exhibit_column_level(exhibit, position) < exhibit->listing.fields - exhibit->listing.row_fields;
 }
 
 /* Bars follow the grand total's column if it is printed, and else every column. */
 static void lay_lanes(Printer *printer) {
   const Printout *printout = printer->printout;
-  const Page *page = printer->page;
-  size_t count = printout->columns, all = page->crosstab.columns.shown;
+  const Exhibit *exhibit = printer->exhibit;
+  size_t count = printout->columns, all = exhibit->crosstab.columns.shown;
   /* In a fitted table, the last column gives way to the grand total. */
-  size_t last = printout->width && page_column_level(page, all - 1) == 0 ? all - 1 : count - 1;
-  bool only_last = page_column_level(page, last) == 0 && page->listing.row_fields > 0;
+  size_t last = printout->width && exhibit_column_level(exhibit, all - 1) == 0 ? all - 1 : count - 1;
+  bool only_last = exhibit_column_level(exhibit, last) == 0 && exhibit->listing.row_fields > 0;
   Lane *next = printer->lanes;
   for (size_t i = 0; i < count; i++) {
     size_t position = i + 1 == count ? last : i;
     if (position > i && next > printer->lanes) *next++ = (Lane){LANE_GAP, .position = i - 1};
-    bool is_total = is_column_total(page, position), has_bars = only_last ? position == last : !is_total;
+    bool is_total = is_column_total(exhibit, position), has_bars = only_last ? position == last : !is_total;
     for (size_t measure = 0; measure < printout->measures; measure++) {
-      size_t column = position * (size_t)page->measures + measure;
+      size_t column = position * (size_t)exhibit->measures + measure;
       *next++ = (Lane){LANE_FIGURES, position, column, .is_total = is_total};
       if (has_bars && (int)measure == printout->bars)
         *next++ = (Lane){LANE_BARS, position, column, .is_total = is_total};
@@ -66,35 +66,35 @@ static void lay_lanes(Printer *printer) {
   printer->lane_count = (size_t)(next - printer->lanes);
 }
 
-static double value_at(const Page *page, size_t row, size_t column) {
-  Number value = page_value(page, row, column);
+static double value_at(const Exhibit *exhibit, size_t row, size_t column) {
+  Number value = exhibit_value(exhibit, row, column);
   return value.kind == NUMBER_EMPTY ? NAN : number_to_double(value);
 }
 
 static bool is_parenthesized(Text figure) { return figure.length && figure.bytes[figure.length - 1] == ')'; }
 
-static bool has_parentheses(const Page *page, size_t column) {
+static bool has_parentheses(const Exhibit *exhibit, size_t column) {
   const DisplayStyle *style =
-      page->listing.columns[(size_t)page->listing.fields + column % (size_t)page->measures].style;
-  bool may = page->listing.member_style_count > 0 ||
+      exhibit->listing.columns[(size_t)exhibit->listing.fields + column % (size_t)exhibit->measures].style;
+  bool may = exhibit->listing.member_style_count > 0 ||
              (style && (is_parenthesized(style->suffix[0]) || is_parenthesized(style->suffix[1])));
   char figure[DISPLAY_STYLED_SIZE];
-  for (size_t row = 0; may && row < page->rows; row++) {
-    if (is_parenthesized(page_figure(page, row, column, figure))) return true;
+  for (size_t row = 0; may && row < exhibit->rows; row++) {
+    if (is_parenthesized(exhibit_figure(exhibit, row, column, figure))) return true;
   }
   return false;
 }
 
 /* All bars are on one scale. */
 static void survey_lanes(Printer *printer) {
-  const Page *page = printer->page;
+  const Exhibit *exhibit = printer->exhibit;
   double least = 0, greatest = 0;
   int bars = 0, width = (int)printer->printout->mark_width;
   for (Lane *lane = printer->lanes; lane < printer->lanes + printer->lane_count; lane++) {
-    lane->hangs = lane->kind == LANE_FIGURES && has_parentheses(page, lane->column);
+    lane->hangs = lane->kind == LANE_FIGURES && has_parentheses(exhibit, lane->column);
     bars += lane->kind == LANE_BARS;
-    for (size_t row = 0; lane->kind == LANE_BARS && row < page->rows; row++) {
-      double value = printer->printout->adds_up[row] ? 0 : value_at(page, row, lane->column);
+    for (size_t row = 0; lane->kind == LANE_BARS && row < exhibit->rows; row++) {
+      double value = printer->printout->adds_up[row] ? 0 : value_at(exhibit, row, lane->column);
       least = fmin(least, value);
       greatest = fmax(greatest, value);
     }
@@ -103,25 +103,26 @@ static void survey_lanes(Printer *printer) {
 }
 
 /* How many of the row's first fields, short of the last, are those of the row above. */
-static int repeated_fields(const Page *page, size_t row) {
-  const uint32_t *records = page->crosstab.rows.records;
-  return row ? crosstab_shared_fields(&page->listing, 0, page->listing.row_fields - 1, records[row - 1], records[row])
+static int repeated_fields(const Exhibit *exhibit, size_t row) {
+  const uint32_t *records = exhibit->crosstab.rows.records;
+  return row ? crosstab_shared_fields(&exhibit->listing, 0, exhibit->listing.row_fields - 1, records[row - 1],
+                                      records[row])
              : 0;
 }
 
 /* Each member heads what is under it, with its subtotal beside it if there is one. */
 static bool lay_stubs(Job *job, Printer *printer) {
-  const Page *page = printer->page;
-  size_t fields = (size_t)page->listing.row_fields, most = 0, count = 0;
-  for (size_t row = 0; row < page->rows; row++) most += fields - (size_t)repeated_fields(page, row);
+  const Exhibit *exhibit = printer->exhibit;
+  size_t fields = (size_t)exhibit->listing.row_fields, most = 0, count = 0;
+  for (size_t row = 0; row < exhibit->rows; row++) most += fields - (size_t)repeated_fields(exhibit, row);
   size_t *open = job_zeroed(job, fields, sizeof *open);
   Stub *stubs = printer->stubs = job_alloc(job, most, sizeof *stubs);
   if (!open || !stubs) return false;
-  for (uint32_t row = 0; row < page->rows; row++) {
-    int last = (int)fields - 1, indent = 0, repeated = repeated_fields(page, row);
-    while (last > 0 && page_row_heading(page, row, last).is_total) last--;
+  for (uint32_t row = 0; row < exhibit->rows; row++) {
+    int last = (int)fields - 1, indent = 0, repeated = repeated_fields(exhibit, row);
+    while (last > 0 && exhibit_row_heading(exhibit, row, last).is_total) last--;
     for (int field = 0; field <= last; field++) {
-      PageHeading heading = page_row_heading(page, row, field);
+      ExhibitHeading heading = exhibit_row_heading(exhibit, row, field);
       indent += heading.indent + (field > 0);
       if (field < repeated) continue;
       open[field] = count;
@@ -144,46 +145,46 @@ static void put_label(Printer *printer, Text text, int indent, bool is_strong) {
 
 static void put_corner(Printer *printer, bool is_last) {
   const Printout *printout = printer->printout;
-  const Listing *listing = &printer->page->listing;
+  const Listing *listing = &printer->exhibit->listing;
   for (size_t field = 0; field < (printer->stubs ? 1 : printout->fields); field++) {
     Text name = printer->stubs ? printout->corner : listing->columns[field].name;
     put_label(printer, is_last ? name : text_of(""), 0, true);
   }
   for (size_t measure = 0; printout->sparklines && measure < printout->measures; measure++) {
     Text name =
-        printer->page->measures > 1 ? listing->columns[(size_t)listing->fields + measure].name : text_of("trend");
+        printer->exhibit->measures > 1 ? listing->columns[(size_t)listing->fields + measure].name : text_of("trend");
     put_label(printer, is_last ? name : text_of(""), 0, true);
   }
 }
 
 /* Whether the two lanes are under one heading of that line. */
-static bool are_joined(const Page *page, const Lane *a, const Lane *b, int line) {
-  const uint32_t *records = page->crosstab.columns.records;
-  int first = page->listing.row_fields;
-  return crosstab_shared_fields(&page->listing, first, first + line + 1, records[a->position], records[b->position]) >
-         line;
+static bool are_joined(const Exhibit *exhibit, const Lane *a, const Lane *b, int line) {
+  const uint32_t *records = exhibit->crosstab.columns.records;
+  int first = exhibit->listing.row_fields;
+  return crosstab_shared_fields(&exhibit->listing, first, first + line + 1, records[a->position],
+                                records[b->position]) > line;
 }
 
 static bool put_header_line(Printer *printer, int line) {
-  bool is_last = line + 1 == page_header_lines(printer->page);
+  bool is_last = line + 1 == exhibit_header_lines(printer->exhibit);
   put_corner(printer, is_last);
   const Lane *end = printer->lanes + printer->lane_count;
   for (const Lane *lane = printer->lanes; lane < end;) {
     TypesetCell cell = {.most = printer->printout->longest, .left = !is_last, .tone = TONE_STRONG};
-    cell.text = lane->kind == LANE_FIGURES ? page_column_heading(printer->page, lane->column, line).text
+    cell.text = lane->kind == LANE_FIGURES ? exhibit_column_heading(printer->exhibit, lane->column, line).text
                                            : text_of(lane->kind == LANE_GAP ? "…" : "");
-    while (++lane < end && !is_last && are_joined(printer->page, lane - 1, lane, line)) cell.joined++;
+    while (++lane < end && !is_last && are_joined(printer->exhibit, lane - 1, lane, line)) cell.joined++;
     typeset_cell(&printer->setter, cell);
   }
   return typeset_end_line(&printer->setter);
 }
 
 static void put_sparkline(Printer *printer, size_t row, size_t measure) {
-  const Page *page = printer->page;
+  const Exhibit *exhibit = printer->exhibit;
   size_t count = 0;
-  for (size_t position = 0; position < page->crosstab.columns.shown; position++) {
-    if (is_column_total(page, position)) continue;
-    printer->series[count++] = value_at(page, row, position * (size_t)page->measures + measure);
+  for (size_t position = 0; position < exhibit->crosstab.columns.shown; position++) {
+    if (is_column_total(exhibit, position)) continue;
+    printer->series[count++] = value_at(exhibit, row, position * (size_t)exhibit->measures + measure);
   }
   char glyphs[GLYPHS_SIZE];
   Text line = glyphs_sparkline(printer->series, count, printer->printout->mark_width, glyphs);
@@ -200,9 +201,9 @@ static bool looks_negative(double value, Text figure) {
 
 static void put_lane(Printer *printer, const Lane *lane, size_t row, bool is_total) {
   char figure[DISPLAY_STYLED_SIZE + 1], glyphs[GLYPHS_SIZE];
-  TypesetCell cell = {.text = page_figure(printer->page, row, lane->column, figure)};
+  TypesetCell cell = {.text = exhibit_figure(printer->exhibit, row, lane->column, figure)};
   /* Only bars and colours need the value. */
-  double value = lane->kind == LANE_BARS || printer->setter.color ? value_at(printer->page, row, lane->column) : 0;
+  double value = lane->kind == LANE_BARS || printer->setter.color ? value_at(printer->exhibit, row, lane->column) : 0;
   bool is_negative = looks_negative(value, cell.text);
   if (lane->kind == LANE_BARS) {
     cell.text = glyphs_scaled_bar(printer->scale, printer->printout->adds_up[row] ? 0 : value, glyphs);
@@ -229,18 +230,19 @@ static void put_figures(Printer *printer, size_t row, bool is_total) {
 }
 
 static void put_row(Printer *printer, size_t row) {
-  const Page *page = printer->page;
-  listing_fetch_ahead(&page->listing, page->crosstab.rows.records[row]);
-  int repeated = printer->printout->is_of_facts ? 0 : repeated_fields(page, row);
+  const Exhibit *exhibit = printer->exhibit;
+  listing_fetch_ahead(&exhibit->listing, exhibit->crosstab.rows.records[row]);
+  int repeated = printer->printout->is_of_facts ? 0 : repeated_fields(exhibit, row);
   for (int field = 0; field < (int)printer->printout->fields; field++) {
-    PageHeading heading = field < repeated ? (PageHeading){0} : page_row_heading(page, row, field);
+    ExhibitHeading heading = field < repeated ? (ExhibitHeading){0} : exhibit_row_heading(exhibit, row, field);
     put_label(printer, heading.text, heading.indent, heading.is_total);
   }
-  put_figures(printer, row, page_row_level(page, row) < page->listing.row_fields);
+  put_figures(printer, row, exhibit_row_level(exhibit, row) < exhibit->listing.row_fields);
 }
 
 static void put_stub(Printer *printer, Stub stub) {
-  put_label(printer, page_row_heading(printer->page, stub.heading_row, stub.field).text, stub.indent, stub.is_total);
+  put_label(printer, exhibit_row_heading(printer->exhibit, stub.heading_row, stub.field).text, stub.indent,
+            stub.is_total);
   if (stub.row != VECTOR_NO_ROW) put_figures(printer, stub.row, stub.is_total);
 }
 
@@ -265,7 +267,7 @@ static bool put_stretch(Job *job, const void *context, size_t first, size_t end,
   printer.setter.job = job;
   printer.setter.text = text;
   printer.setter.scratch = buffer_new(job);
-  printer.series = job_alloc(job, printer.page->crosstab.columns.shown, sizeof(double));
+  printer.series = job_alloc(job, printer.exhibit->crosstab.columns.shown, sizeof(double));
   if (job_failed(job) || !put_lines(&printer, first, end)) return false;
   if (!text) printer.measurers[worker].columns = printer.setter.columns;
   return true;
@@ -281,10 +283,10 @@ static bool measure_body(Job *job, Printer *printer, Stretches body, size_t colu
 }
 
 bool printout_lines(Job *job, const Printout *printout, Buffer *text, size_t *width) {
-  const Page *page = &printout->page;
+  const Exhibit *exhibit = &printout->exhibit;
   size_t most_lanes = printout->columns * (printout->measures + 1) + 1;
   size_t columns = printout->fields + printout->measures + most_lanes;
-  Printer printer = {printout, page, .lines = page->rows, .gap_line = printout->gap_after};
+  Printer printer = {printout, exhibit, .lines = exhibit->rows, .gap_line = printout->gap_after};
   printer.lanes = job_alloc(job, most_lanes, sizeof(Lane));
   if (!printer.lanes || (printout->corner.bytes && !lay_stubs(job, &printer)) ||
       !typeset_begin(job, columns, printout->color, &printer.setter)) {
@@ -294,13 +296,13 @@ bool printout_lines(Job *job, const Printout *printout, Buffer *text, size_t *wi
   survey_lanes(&printer);
   Stretches body = stretches_of(job, printer.lines, printout->fields + printer.lane_count);
   if (!measure_body(job, &printer, body, columns)) return false;
-  for (int line = page_header_lines(page) - 1; line >= 0; line--) {
+  for (int line = exhibit_header_lines(exhibit) - 1; line >= 0; line--) {
     if (!put_header_line(&printer, line)) return false;
   }
   *width = typeset_width(&printer.setter);
   if (!text) return true;
   printer.setter.text = text;
-  for (int line = 0; line < page_header_lines(page); line++) {
+  for (int line = 0; line < exhibit_header_lines(exhibit); line++) {
     if (!put_header_line(&printer, line)) return false;
   }
   return typeset_rule(&printer.setter) && stretches_run(job, body, put_stretch, &printer, &(Output){.buffer = text});

@@ -24,7 +24,7 @@ enum {
 
 typedef struct Writer {
   Job *job;
-  const Page *page;
+  const Exhibit *exhibit;
   XlsxWriterLibrary calls;
   lxw_workbook *book;
   lxw_worksheet *sheet;
@@ -64,20 +64,21 @@ static bool add_figure_format(Writer *writer, int place, bool bold, const char *
 }
 
 static bool add_formats(Writer *writer, bool bold) {
-  const Page *page = writer->page;
+  const Exhibit *exhibit = writer->exhibit;
   for (int indent = bold ? 0 : 1; indent <= DEEPEST_INDENT; indent++) {
     if (!(writer->labels[bold][indent] = new_format(writer, bold))) return false;
     writer->calls.format_set_indent(writer->labels[bold][indent], (uint8_t)indent);
   }
-  for (int m = 0; m < page->measures; m++) {
+  for (int m = 0; m < exhibit->measures; m++) {
     char plain[] = "#,##0.000000000000000";
-    int decimals = page->decimals[m] < MOST_DECIMALS ? page->decimals[m] : MOST_DECIMALS;
+    int decimals = exhibit->decimals[m] < MOST_DECIMALS ? exhibit->decimals[m] : MOST_DECIMALS;
     plain[strlen("#,##0") + (size_t)(decimals ? decimals + 1 : 0)] = '\0';
-    const DisplayStyle *style = page->listing.columns[page->listing.fields + m].style;
+    const DisplayStyle *style = exhibit->listing.columns[exhibit->listing.fields + m].style;
     if (!add_figure_format(writer, m, bold, style ? style->pattern : plain)) return false;
   }
-  for (int s = 0; s < page->listing.member_style_count; s++) {
-    if (!add_figure_format(writer, page->measures + s, bold, page->listing.member_styles[s].pattern)) return false;
+  for (int s = 0; s < exhibit->listing.member_style_count; s++) {
+    if (!add_figure_format(writer, exhibit->measures + s, bold, exhibit->listing.member_styles[s].pattern))
+      return false;
   }
   return true;
 }
@@ -128,7 +129,7 @@ static void widen(Writer *writer, size_t column, size_t width) {
   if (width > writer->widths[column]) writer->widths[column] = width;
 }
 
-static bool write_text(Writer *writer, size_t column, PageHeading heading, lxw_format *format) {
+static bool write_text(Writer *writer, size_t column, ExhibitHeading heading, lxw_format *format) {
   size_t width;
   const char *string = cell_string(writer, heading.text, &width);
   if (!string) return false;
@@ -140,35 +141,36 @@ static bool write_text(Writer *writer, size_t column, PageHeading heading, lxw_f
 }
 
 static bool write_header(Writer *writer) {
-  const Page *page = writer->page;
-  size_t fields = (size_t)page->listing.row_fields;
-  if (page->caption.length) {
-    if (!write_text(writer, 0, (PageHeading){.text = page->caption}, writer->labels[true][0])) return false;
+  const Exhibit *exhibit = writer->exhibit;
+  size_t fields = (size_t)exhibit->listing.row_fields;
+  if (exhibit->caption.length) {
+    if (!write_text(writer, 0, (ExhibitHeading){.text = exhibit->caption}, writer->labels[true][0])) return false;
     writer->widths[0] = 0; /* it runs on over the empty cells beside it */
     writer->row++;
   }
-  for (int line = 0, lines = page_header_lines(page); line < lines; line++, writer->row++) {
-    for (size_t column = 0; column < fields + page->figure_columns; column++) {
-      PageHeading heading = {.text = text_of("")};
-      if (column >= fields) heading = page_column_heading(page, column - fields, line);
-      if (column < fields && line + 1 == lines) heading.text = page->listing.columns[column].name;
+  for (int line = 0, lines = exhibit_header_lines(exhibit); line < lines; line++, writer->row++) {
+    for (size_t column = 0; column < fields + exhibit->figure_columns; column++) {
+      ExhibitHeading heading = {.text = text_of("")};
+      if (column >= fields) heading = exhibit_column_heading(exhibit, column - fields, line);
+      if (column < fields && line + 1 == lines) heading.text = exhibit->listing.columns[column].name;
       if (!write_text(writer, column, heading, writer->header[column >= fields])) return false;
     }
   }
-  writer->calls.worksheet_freeze_panes(writer->sheet, writer->row, (lxw_col_t)(page->figure_columns ? fields : 0));
+  writer->calls.worksheet_freeze_panes(writer->sheet, writer->row, (lxw_col_t)(exhibit->figure_columns ? fields : 0));
   return true;
 }
 
-static int named_fields(const Page *page, size_t row) {
+static int named_fields(const Exhibit *exhibit, size_t row) {
   int named = 0;
-  for (int field = 0; field < page->listing.row_fields; field++) named += !page_row_heading(page, row, field).is_total;
+  for (int field = 0; field < exhibit->listing.row_fields; field++)
+    named += !exhibit_row_heading(exhibit, row, field).is_total;
   return named;
 }
 
 /* Where there are totals, the rows that each adds up are a group that the reader can collapse. */
 static bool write_row(Writer *writer, size_t row, bool grouped) {
-  const Page *page = writer->page;
-  int fields = page->listing.row_fields, named = named_fields(page, row);
+  const Exhibit *exhibit = writer->exhibit;
+  int fields = exhibit->listing.row_fields, named = named_fields(exhibit, row);
   bool bold = named < fields;
   lxw_row_col_options group = {.level = (uint8_t)(named < DEEPEST_GROUP ? named : DEEPEST_GROUP)};
   if (grouped && !succeeded(writer, writer->calls.worksheet_set_row_opt(writer->sheet, writer->row, LXW_DEF_ROW_HEIGHT,
@@ -176,19 +178,19 @@ static bool write_row(Writer *writer, size_t row, bool grouped) {
     return false;
   }
   for (int field = 0; field < fields; field++) {
-    PageHeading heading = page_row_heading(page, row, field);
+    ExhibitHeading heading = exhibit_row_heading(exhibit, row, field);
     if (heading.indent > DEEPEST_INDENT) heading.indent = DEEPEST_INDENT;
     if (!write_text(writer, (size_t)field, heading, writer->labels[bold][heading.indent])) return false;
   }
-  for (size_t column = 0; column < page->figure_columns; column++) {
-    Number value = page_value(page, row, column);
+  for (size_t column = 0; column < exhibit->figure_columns; column++) {
+    Number value = exhibit_value(exhibit, row, column);
     if (value.kind == NUMBER_EMPTY) continue;
     char figure[DISPLAY_STYLED_SIZE];
     size_t place = (size_t)fields + column;
-    widen(writer, place, page_figure(page, row, column, figure).length);
-    const DisplayStyle *own = page_member_style(page, row, column);
+    widen(writer, place, exhibit_figure(exhibit, row, column, figure).length);
+    const DisplayStyle *own = exhibit_member_style(exhibit, row, column);
     size_t kind =
-        own ? (size_t)(page->measures + (own - page->listing.member_styles)) : column % (size_t)page->measures;
+        own ? (size_t)(exhibit->measures + (own - exhibit->listing.member_styles)) : column % (size_t)exhibit->measures;
     lxw_format *format = writer->figures[2 * kind + bold];
     lxw_error error = writer->calls.worksheet_write_number(writer->sheet, writer->row, (lxw_col_t)place,
                                                            number_to_double(value), format);
@@ -211,7 +213,7 @@ static bool set_widths(Writer *writer, size_t columns) {
 /* Excel refuses a name that is long, that has certain signs, or that is the one it keeps for itself. */
 static bool add_sheet(Writer *writer) {
   size_t width;
-  char *name = cell_string(writer, writer->page->title, &width), *end = name;
+  char *name = cell_string(writer, writer->exhibit->title, &width), *end = name;
   if (!name) return false;
   for (int units = 0; *end; end++) {
     uint8_t byte = (uint8_t)*end;
@@ -226,19 +228,19 @@ static bool add_sheet(Writer *writer) {
 }
 
 static bool fill_book(Writer *writer) {
-  const Page *page = writer->page;
-  size_t columns = (size_t)page->listing.row_fields + page->figure_columns;
+  const Exhibit *exhibit = writer->exhibit;
+  size_t columns = (size_t)exhibit->listing.row_fields + exhibit->figure_columns;
   writer->scratch = buffer_new(writer->job);
   writer->cell = buffer_new(writer->job);
   writer->widths = job_zeroed(writer->job, columns + 1, sizeof(size_t));
-  writer->figures =
-      job_alloc(writer->job, 2 * (size_t)(page->measures + page->listing.member_style_count), sizeof(lxw_format *));
+  writer->figures = job_alloc(writer->job, 2 * (size_t)(exhibit->measures + exhibit->listing.member_style_count),
+                              sizeof(lxw_format *));
   if (job_failed(writer->job) || !add_sheet(writer) || !add_formats(writer, false) || !add_formats(writer, true) ||
       !add_header_format(writer, false) || !add_header_format(writer, true) || !write_header(writer)) {
     return false;
   }
-  bool grouped = page->rows > 0 && named_fields(page, page->rows - 1) < page->listing.row_fields;
-  for (size_t row = 0; row < page->rows; row++) {
+  bool grouped = exhibit->rows > 0 && named_fields(exhibit, exhibit->rows - 1) < exhibit->listing.row_fields;
+  for (size_t row = 0; row < exhibit->rows; row++) {
     if (!job_may_go_on(writer->job) || !write_row(writer, row, grouped)) return false;
   }
   return set_widths(writer, columns);
@@ -274,10 +276,11 @@ static bool copy_out(Job *job, int file, const Output *output) {
 }
 
 bool export_xlsx(Job *job, const void *document, const Output *output) {
-  Page page = *(const Page *)document;
-  Writer writer = {.job = job, .page = &page};
-  size_t rows = LXW_ROW_MAX - (size_t)page_header_lines(&page) - (page.caption.length > 0);
-  if (!xlsx_writer_library_load(job, &writer.calls) || !page_arrange(job, &page, rows, LXW_COL_MAX, "a worksheet"))
+  Exhibit exhibit = *(const Exhibit *)document;
+  Writer writer = {.job = job, .exhibit = &exhibit};
+  size_t rows = LXW_ROW_MAX - (size_t)exhibit_header_lines(&exhibit) - (exhibit.caption.length > 0);
+  if (!xlsx_writer_library_load(job, &writer.calls) ||
+      !exhibit_arrange(job, &exhibit, rows, LXW_COL_MAX, "a worksheet"))
     return false;
 
   char *folder = getenv("TMPDIR"), path[PATH_MAX];

@@ -3,8 +3,6 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
 static int32_t id_at(const Listing *listing, int field, size_t record) {
   return vector_id(listing->columns[field].vector, record);
 }
@@ -38,7 +36,7 @@ static bool adds_up(const Listing *listing, int fields, size_t total, size_t rec
 /* The axis of the first `fields`, in the order of the records but for the totals. */
 static bool arrange_in_order(Job *job, const Listing *listing, int fields, size_t most, CrosstabAxis *axis) {
   uint32_t *waiting = job_alloc(job, (size_t)fields + 1, sizeof *waiting);
-  *axis = (CrosstabAxis){.records = job_alloc(job, smaller(most, listing->records), sizeof(uint32_t))};
+  *axis = (CrosstabAxis){.records = job_alloc(job, size_min(most, listing->records), sizeof(uint32_t))};
   if (!waiting || !axis->records) return false;
   int depth = 0;
   for (size_t record = 0; record < listing->records; record = next_position(listing, fields, record)) {
@@ -86,7 +84,7 @@ static int compare_candidates(const void *a, const void *b) {
 
 /* Sorts the least `most` keys to the front, without sorting them all. */
 static void sort_least(Candidate *candidates, size_t count, size_t most) {
-  size_t kept = smaller(count, 2 * most), next = kept;
+  size_t kept = size_min(count, 2 * most), next = kept;
   qsort(candidates, kept, sizeof *candidates, compare_candidates);
   while (next < count) {
     for (kept = most; next < count && kept < 2 * most; next++) {
@@ -100,7 +98,7 @@ static void sort_least(Candidate *candidates, size_t count, size_t most) {
 static const Candidate *arrange_columns(Job *job, const Listing *listing, size_t most, uint32_t *ranks,
                                         CrosstabAxis *axis) {
   Dictionary *keys = dictionary_new(job);
-  size_t records = listing->row_fields < listing->fields ? listing->records : smaller(1, listing->records);
+  size_t records = listing->row_fields < listing->fields ? listing->records : size_min(1, listing->records);
   uint32_t *firsts = job_alloc(job, records, sizeof *firsts);
   if (!keys || !firsts) return NULL;
   for (size_t record = 0; record < records; record++) {
@@ -108,7 +106,7 @@ static const Candidate *arrange_columns(Job *job, const Listing *listing, size_t
     if (code < 0) return NULL;
     if (code == known) firsts[code] = (uint32_t)record;
   }
-  *axis = (CrosstabAxis){.count = (size_t)keys->count, .shown = smaller((size_t)keys->count, most), .records = firsts};
+  *axis = (CrosstabAxis){.count = (size_t)keys->count, .shown = size_min((size_t)keys->count, most), .records = firsts};
   Candidate *candidates = job_alloc(job, axis->count, sizeof *candidates);
   if (!candidates) return NULL;
   for (int32_t code = 0; code < keys->count; code++)

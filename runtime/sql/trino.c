@@ -18,12 +18,12 @@ typedef struct Statement {
   SqlResult result;
   Trino *trino;
   int retries;
-  Page *page;   /* the latest good one */
-  size_t taken; /* of its rows */
+  TrinoPage *page; /* the latest good one */
+  size_t taken;    /* of its rows */
 } Statement;
 
 /* Only the path of a link is followed, so that no reply can send the credentials to another host. */
-static const char *next_path(const Page *page) {
+static const char *next_path(const TrinoPage *page) {
   const char *link = page->fields[PAGE_NEXT], *host = link ? strstr(link, "://") : NULL;
   return host ? strchr(host + strlen("://"), '/') : NULL;
 }
@@ -74,7 +74,7 @@ static bool fetch(Job *job, const Statement *statement, const char *path, const 
   return false;
 }
 
-static bool fail_as_reported(Job *job, const Statement *statement, const Page *page) {
+static bool fail_as_reported(Job *job, const Statement *statement, const TrinoPage *page) {
   static const char *const PASSING[] = {
       "server_starting_up", "server_shutting_down",     "no_nodes_available",    "remote_host_gone",
       "remote_task_error",  "remote_task_mismatch",     "page_transport_error",  "page_transport_timeout",
@@ -86,7 +86,7 @@ static bool fail_as_reported(Job *job, const Statement *statement, const Page *p
                   http_without_secrets(job, statement->trino->http, text_of(reason ? reason : "the query failed")));
 }
 
-static bool name_columns(Job *job, Statement *statement, const Page *page) {
+static bool name_columns(Job *job, Statement *statement, const TrinoPage *page) {
   for (size_t c = 0; c < page->names->count; c++) {
     if (!sql_add_column(job, &statement->result, cell_list_at(page->names, c), cell_list_at(page->types, c)))
       return false;
@@ -94,7 +94,7 @@ static bool name_columns(Job *job, Statement *statement, const Page *page) {
   return source_seal_columns(job, &statement->result.rows.source);
 }
 
-static bool continues(const Statement *statement, const Page *page) {
+static bool continues(const Statement *statement, const TrinoPage *page) {
   return page->is_valid && (!page->fields[PAGE_NEXT] || next_path(page)) &&
          (!statement->page || strcmp(page->fields[PAGE_ID], statement->page->fields[PAGE_ID]) == 0);
 }
@@ -103,7 +103,7 @@ static bool continues(const Statement *statement, const Page *page) {
 static bool take_page(Job *job, Statement *statement, const char *path, const char *body) {
   const SqlResult *result = &statement->result;
   HttpReply reply;
-  Page *page =
+  TrinoPage *page =
       fetch(job, statement, path, body, &reply) ? trino_page_read(job, &statement->trino->yajl, reply.body) : NULL;
   if (!page) return false;
   if (!continues(statement, page)) {
@@ -153,7 +153,7 @@ static bool fill(Job *job, TypedRows *rows) {
   Statement *statement = (Statement *)rows;
   sql_note_progress(&statement->result);
   while (typed_has_room(rows)) {
-    const Page *page = statement->page;
+    const TrinoPage *page = statement->page;
     size_t first = statement->taken++ * page->width;
     if (!typed_begin_row(job, rows)) return false;
     for (size_t c = first; c < first + page->width; c++) {

@@ -24,14 +24,14 @@ static const char *const KEY_NAMES[KEYS] = {"",      "id",   "nextUri", "columns
 
 typedef struct Parser {
   Job *job;
-  Page *page;
+  TrinoPage *page;
   size_t depth;
   Key section;
   Key key; /* the latest, at any depth */
 } Parser;
 
 static void page_destroy(void *object) {
-  Page *page = object;
+  TrinoPage *page = object;
   for (int f = 0; f < PAGE_FIELDS; f++) memory_free(page->fields[f]);
   shared_release(page->names);
   shared_release(page->types);
@@ -40,7 +40,7 @@ static void page_destroy(void *object) {
 }
 
 static bool add_cell(const Parser *parser, PageValue value, Text text) {
-  Page *page = parser->page;
+  TrinoPage *page = parser->page;
   if (page->cells->count == page->room) {
     if (!job_resize(parser->job, &page->values, 2 * page->room + 1, 1)) return false;
     page->room = 2 * page->room + 1;
@@ -118,13 +118,13 @@ static int on_array(void *context) {
 
 static int on_end(void *context) {
   Parser *parser = context;
-  Page *page = parser->page;
+  TrinoPage *page = parser->page;
   if (parser->depth-- != IN_ITEM || parser->section != KEY_DATA) return true;
   if (page->rows++ == 0) page->width = page->cells->count;
   return page->cells->count == page->rows * page->width;
 }
 
-Page *trino_page_read(Job *job, const Yajl *yajl, Text json) {
+TrinoPage *trino_page_read(Job *job, const Yajl *yajl, Text json) {
   static const yajl_callbacks CALLBACKS = {
       .yajl_null = on_null,
       .yajl_boolean = on_boolean,
@@ -136,7 +136,7 @@ Page *trino_page_read(Job *job, const Yajl *yajl, Text json) {
       .yajl_start_array = on_array,
       .yajl_end_array = on_end,
   };
-  Page *page = job_new(job, sizeof *page, page_destroy);
+  TrinoPage *page = job_new(job, sizeof *page, page_destroy);
   if (!page || !(page->names = shared_retain(cell_list_new(job))) ||
       !(page->types = shared_retain(cell_list_new(job))) || !(page->cells = shared_retain(cell_list_new(job)))) {
     return NULL;

@@ -9,7 +9,7 @@ typedef enum PageField { PAGE_ID, PAGE_NEXT, PAGE_STATE, PAGE_ERROR, PAGE_ERROR_
 
 typedef enum PageValue { PAGE_NULL, PAGE_FALSE, PAGE_TRUE, PAGE_NUMBER, PAGE_TEXT, PAGE_NESTED } PageValue;
 
-typedef struct Page {
+typedef struct TrinoPage {
   Shared shared;
   bool is_valid; /* whether it is such a document, and whole */
   bool has_error;
@@ -21,9 +21,9 @@ typedef struct Page {
   CellList *cells; /* row after row */
   uint8_t *values; /* the PageValue of each */
   size_t room;
-} Page;
+} TrinoPage;
 
 /* NULL only if memory ran out. */
-Page *trino_page_read(Job *job, const Yajl *yajl, Text json);
+TrinoPage *trino_page_read(Job *job, const Yajl *yajl, Text json);
 
 #endif

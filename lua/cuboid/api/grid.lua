@@ -36,7 +36,7 @@ local Grid = {}
 local WORDING = { labels = "boolean|string", language = "string" }
 local LAYOUT_OPTIONS =
   { labels = "boolean|string", language = "string", rows = "number", columns = "number", members = "boolean" }
-local PAGE_OPTIONS = { labels = "boolean|string", language = "string", title = "string", flat = "boolean" }
+local EXHIBIT_OPTIONS = { labels = "boolean|string", language = "string", title = "string", flat = "boolean" }
 local STEPS = { "drill", "up", "expand", "collapse", "pivot", "slice", "unslice", "sort", "top", "page", "with" }
 
 local metatable = { __name = "cuboid.grid" }
@@ -88,9 +88,9 @@ local function exporter(method, is_crosstab)
       local dressed, labels = listed(shape, options, owner)
       return write(dressed, labels, path)
     end
-    options = check.options(options, PAGE_OPTIONS, owner)
-    local dressed, page = require("cuboid.api.page").of(shape, options)
-    return write(dressed, options.labels ~= false, path, page)
+    options = check.options(options, EXHIBIT_OPTIONS, owner)
+    local dressed, exhibit = require("cuboid.api.exhibit").of(shape, options)
+    return write(dressed, options.labels ~= false, path, exhibit)
   end
 end
 

@@ -1,8 +1,8 @@
 ---A grid as text: as much of it as fits, and a count of the rest.
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"
+local exhibits = require "cuboid.api.exhibit"
 local layouts = require "cuboid.api.layout"
-local pages = require "cuboid.api.page"
 
 local M = {}
 
@@ -85,13 +85,13 @@ end
 ---@return string? lines unless there are no rows
 ---@return core.Omissions?
 local function print_table(shape, printout, wording, bars)
-  local dressed, page, described = pages.of(shape, wording --[[@as table]])
+  local dressed, exhibit, described = exhibits.of(shape, wording --[[@as table]])
   if core.grid_size(shape) == 0 then return described end
   local barred = type(bars) == "string" and check.choice(bars, shape.measures, 'option "bars"')
   printout.bars = barred and check.index_of(described.measures, barred) or bars and 1 or nil
   printout.corner = printout.indent and corner_of(described.rows) or nil
-  page.measure_is_captioned = #described.columns > 0 and #described.measures <= 1
-  return described, core.grid_text(dressed, wording.labels ~= false, printout, page)
+  exhibit.measure_is_captioned = #described.columns > 0 and #described.measures <= 1
+  return described, core.grid_text(dressed, wording.labels ~= false, printout, exhibit)
 end
 
 ---@param omitted core.Omissions

@@ -82,10 +82,10 @@ end
 ---@param tree cuboid.Tree
 ---@param test fun(term: cuboid.Tree): boolean
 ---@return boolean whether it holds for every outermost term
-function M.every_term(tree, test)
+local function every_term(tree, test)
   if TERMS[tree.op] then return test(tree) end
   for _, operand in ipairs(tree) do
-    if not M.every_term(operand, test) then return false end
+    if not every_term(operand, test) then return false end
   end
   return true
 end
@@ -100,7 +100,7 @@ function M.is_linear(tree, is_linear, is_constant)
   local op, a, b = tree.op, tree[1], tree[2]
   local function linear(operand) return M.is_linear(operand, is_linear, is_constant) end
   local function constant(operand)
-    return M.every_term(operand, is_constant or function() return false end)
+    return every_term(operand, is_constant or function() return false end)
   end
   if op == "if" and is_constant then
     return constant(a) and linear(b) and (not tree[3] or tree[3].op == "nil" or linear(tree[3]))

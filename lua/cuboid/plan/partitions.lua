@@ -36,7 +36,7 @@ function M.policy(cube) return (cube.base.settings or {}).partition end
 ---@param column string
 ---@param grouping core.Grouping
 ---@return integer[] ids of the groups that have facts
-function M.groups_in(cube, segments, column, grouping)
+local function groups_in(cube, segments, column, grouping)
   local frame <close>, ids = core.group(cube.engine, segments, { { column = column, grouping = grouping } }), {}
   check.limit(#frame, M.MOST, "partitions", cube.title)
   for row = 1, #frame do
@@ -88,7 +88,7 @@ end
 ---@param placed core.Frame[] gains its parts
 local function cut(placing, segment, tier, placed)
   local cube, column, grouping = placing.cube, placing.column, placing.groupings[tier]
-  local groups = M.groups_in(cube, { segment }, column, grouping)
+  local groups = groups_in(cube, { segment }, column, grouping)
   local is_whole = #groups == 1
   local parts = is_whole and { segment } or core.partition(cube.engine, segment, #cube.axes, column, grouping)
   for _, part in ipairs(parts) do
@@ -125,7 +125,7 @@ local function place(cube, policy, lists, outlines)
   end
   -- A rollback must take these back too, as other moves may then reach the same count.
   cube.homes = homes
-  find_cutoffs(placing, segment_lists.joined(finest, M.groups_in(cube, homeless, axis.name, placing.groupings[1])))
+  find_cutoffs(placing, segment_lists.joined(finest, groups_in(cube, homeless, axis.name, placing.groupings[1])))
   for i, list in ipairs(lists) do
     lists[i] = {}
     for _, segment in ipairs(list) do

@@ -38,7 +38,7 @@ local FIRST_NUMERIC_YEAR, LAST_NUMERIC_YEAR, COMPACT_DIGITS = "1900", "2100", 8
 ---The file option that names each way of reading, and its values.
 local MARKS, ORDERS = { option = "decimal", ".", "," }, { option = "dates", "dmy", "mdy", "ymd" }
 
----@param reading cuboid.Reading
+---@param reading cuboid.ColumnReading
 ---@param is_expected? boolean by the column's name, so that most cells are enough
 ---@return boolean
 local function fits(reading, is_expected)
@@ -58,7 +58,7 @@ local function best_way(readings, given)
   return best
 end
 
----@param reading cuboid.Reading
+---@param reading cuboid.ColumnReading
 ---@return table[]
 local function outliers_of(reading)
   local largest, outliers, cells = reading.largest, {}, 0
@@ -99,8 +99,8 @@ local function take_reading(column, readings, given, ways)
 end
 
 ---@param measured cuboid.SurveyColumn
----@param dates cuboid.Reading
----@param numbers cuboid.Reading
+---@param dates cuboid.ColumnReading
+---@param numbers cuboid.ColumnReading
 ---@return boolean
 local function are_dates(measured, dates, numbers)
   local is_named = words.names_a_date(measured.name)

@@ -11,7 +11,7 @@ local M = {}
 ---@field [integer] { value: string, line: integer }
 
 ---A column read in one way: as numbers with one decimal mark, or as dates in one order.
----@class cuboid.Reading
+---@class cuboid.ColumnReading
 ---@field count integer
 ---@field min any
 ---@field max any
@@ -27,7 +27,7 @@ local M = {}
 
 ---For numbers, with a point and with a comma; for dates, in the orders dmy, mdy and ymd.
 ---@class cuboid.Readings
----@field [integer] cuboid.Reading
+---@field [integer] cuboid.ColumnReading
 ---@field count integer of the cells that any of them takes
 ---@field disputed cuboid.Examples that they read differently
 

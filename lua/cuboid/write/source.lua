@@ -34,7 +34,7 @@ end
 
 ---@param value any
 ---@return boolean
-function M.is_source(value)
+local function is_source(value)
   if opener_of(value) then return true end
   if type(value) ~= "table" then return is_file(value) or type(value) == "function" end
   return is_file(value) or next(value) == nil or type(value[1]) == "table" or is_file(value[1])
@@ -50,7 +50,7 @@ end
 ---@param source any
 ---@return (string|cuboid.Files)[]? items nil for row tables
 local function checked_files(source)
-  if not M.is_source(source) then
+  if not is_source(source) then
     check.fail(
       "a source is a path, cuboid.csv(path, options), a list of row tables or a function that gives them, not %s",
       type(source) == "table" and "a table with no rows in it; put a single row in braces of its own"

@@ -18,7 +18,7 @@ local function has_dates_as_keys(dimension)
 end
 
 ---Other integers, such as the key of a year, must pass a filter. Most rows take no more comparisons for that.
----@param scale cuboid.Scale
+---@param scale cuboid.KeyScale
 ---@param names integer[]|false those of the members, in order, where the column holds only integers
 local function guard_compact(scale, names)
   local key = scale.tested
@@ -45,7 +45,7 @@ end
 ---@param dimension cuboid.Dimension
 ---@param entry table
 ---@param column cuboid.SqlColumn
----@return cuboid.Scale?
+---@return cuboid.KeyScale?
 local function scale_of_days(dialect, dimension, entry, column)
   local kind, sql, key = column.kind, column.sql, column.key
   if kind == "date" or kind == "timestamp" or kind == "zoned" then
@@ -79,7 +79,7 @@ local function scale_of_days(dialect, dimension, entry, column)
 end
 
 ---@param need cuboid.AxisNeed
----@param scale cuboid.Scale
+---@param scale cuboid.KeyScale
 ---@param column cuboid.SqlColumn
 ---@return cuboid.Clause
 local function of_hours(need, scale, column)
@@ -97,7 +97,7 @@ end
 ---and a careful one is sent instead.
 ---@param dialect cuboid.Dialect
 ---@param need cuboid.AxisNeed
----@param scale cuboid.Scale
+---@param scale cuboid.KeyScale
 ---@param column cuboid.SqlColumn
 ---@return cuboid.Clause?
 local function hopeful(dialect, need, scale, column)

@@ -7,7 +7,7 @@ local M = {}
 local MOST_SPANS, MOST_RUNS = 32, 256
 
 ---How a column spells the values.
----@class cuboid.Scale
+---@class cuboid.KeyScale
 ---@field known cuboid.Spellings
 ---@field literal fun(value: integer): string
 ---@field tested string the column, in a filter
@@ -53,7 +53,7 @@ function M.runs(known, classes)
   return runs, spans, count, class_count
 end
 
----@param scale cuboid.Scale
+---@param scale cuboid.KeyScale
 ---@param spans cuboid.Run[]
 ---@return string
 local function within(scale, spans)
@@ -68,7 +68,7 @@ local function within(scale, spans)
   return table.concat(tests, " OR ")
 end
 
----@param scale cuboid.Scale
+---@param scale cuboid.KeyScale
 ---@param runs cuboid.Run[]
 ---@param is_exact boolean no other value passes the filter
 ---@return string
@@ -88,7 +88,7 @@ function M.searched(scale, runs, is_exact)
 end
 
 ---@param need cuboid.AxisNeed
----@param scale cuboid.Scale
+---@param scale cuboid.KeyScale
 ---@return cuboid.Clause
 function M.clause(need, scale)
   local known = scale.known

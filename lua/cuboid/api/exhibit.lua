@@ -3,7 +3,7 @@ local layouts = require "cuboid.api.layout"
 
 local M = {}
 
----@class cuboid.Page
+---@class cuboid.Exhibit
 ---@field [integer] cuboid.LaidField|cuboid.LaidMeasure the fields of the rows and of the columns, then the measures
 ---@field title string?
 ---@field caption string a line above the table, unless it is empty
@@ -14,7 +14,7 @@ local M = {}
 ---@param shape cuboid.GridShape
 ---@param options { labels: boolean|string|nil, language: string?, title: string?, flat: boolean? }
 ---@return cuboid.GridShape dressed
----@return cuboid.Page
+---@return cuboid.Exhibit
 ---@return cuboid.Description
 function M.of(shape, options)
   shape = layouts.dressed(shape, options)
@@ -22,11 +22,11 @@ function M.of(shape, options)
   local captioned = not (options.flat or options.title) and #described.columns > 0 and #described.measures == 1
   local parts = { captioned and described.measures[1].label or nil }
   parts[#parts + 1] = not options.flat and described.subtitle or nil
-  local page = layouts.listed(described) --[[@as cuboid.Page]]
-  page.title = options.title ~= "" and options.title or described.title
-  page.caption, page.total = options.title or table.concat(parts, "; "), described.total
-  page.measure_is_captioned, page.flat = captioned, options.flat
-  return shape, page, described
+  local exhibit = layouts.listed(described) --[[@as cuboid.Exhibit]]
+  exhibit.title = options.title ~= "" and options.title or described.title
+  exhibit.caption, exhibit.total = options.title or table.concat(parts, "; "), described.total
+  exhibit.measure_is_captioned, exhibit.flat = captioned, options.flat
+  return shape, exhibit, described
 end
 
 return M

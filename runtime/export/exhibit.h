@@ -1,12 +1,12 @@
 /* A listing as a cross-tab for people to read: headings at the left and on top, and a column of figures for each
  * measure under each position of the columns. */
-#ifndef EXPORT_PAGE_H
-#define EXPORT_PAGE_H
+#ifndef EXPORT_EXHIBIT_H
+#define EXPORT_EXHIBIT_H
 
 #include "export/output.h"
 #include "frame/crosstab.h"
 
-typedef struct Page {
+typedef struct Exhibit {
   Listing listing; /* its columns are named by their labels */
   bool *is_tree;   /* by field */
   Text title;
@@ -14,7 +14,7 @@ typedef struct Page {
   Text total;
   bool measure_is_captioned; /* so the headings need not name it */
 
-  /* Set by `page_arrange`. */
+  /* Set by `exhibit_arrange`. */
   Crosstab crosstab;
   int measures;
   size_t rows;
@@ -23,33 +23,33 @@ typedef struct Page {
   int *shallowest; /* by field of the rows: the depth that is not indented */
 
   const Text **names; /* NULL, or by field: NULL, or by position: one that has bytes replaces the label */
-} Page;
+} Exhibit;
 
 /* Arranges at most so many positions of each axis. */
-bool page_arrange_first(Job *job, Page *page, size_t rows, size_t columns);
+bool exhibit_arrange_first(Job *job, Exhibit *exhibit, size_t rows, size_t columns);
 
 /* Arranges all. Fails if the rows, or the columns with their headings, are more than `medium` holds. */
-bool page_arrange(Job *job, Page *page, size_t most_rows, size_t most_columns, const char *medium);
+bool exhibit_arrange(Job *job, Exhibit *exhibit, size_t most_rows, size_t most_columns, const char *medium);
 
-typedef struct PageHeading {
+typedef struct ExhibitHeading {
   Text text; /* empty below a total */
   bool is_total;
   int indent;
-} PageHeading;
+} ExhibitHeading;
 
-PageHeading page_row_heading(const Page *page, size_t row, int field);
+ExhibitHeading exhibit_row_heading(const Exhibit *exhibit, size_t row, int field);
 
 /* How many fields of a position name a member. */
-int page_row_level(const Page *page, size_t row);
-int page_column_level(const Page *page, size_t position);
+int exhibit_row_level(const Exhibit *exhibit, size_t row);
+int exhibit_column_level(const Exhibit *exhibit, size_t position);
 
 /* How many lines of headings the figures have. */
-int page_header_lines(const Page *page);
-PageHeading page_column_heading(const Page *page, size_t column, int line);
+int exhibit_header_lines(const Exhibit *exhibit);
+ExhibitHeading exhibit_column_heading(const Exhibit *exhibit, size_t column, int line);
 
-Number page_value(const Page *page, size_t row, size_t column);
+Number exhibit_value(const Exhibit *exhibit, size_t row, size_t column);
 /* The format of the cell's member, in place of its measure's; NULL if it has none. */
-const DisplayStyle *page_member_style(const Page *page, size_t row, size_t column);
-Text page_figure(const Page *page, size_t row, size_t column, char out[DISPLAY_STYLED_SIZE]);
+const DisplayStyle *exhibit_member_style(const Exhibit *exhibit, size_t row, size_t column);
+Text exhibit_figure(const Exhibit *exhibit, size_t row, size_t column, char out[DISPLAY_STYLED_SIZE]);
 
 #endif
