@@ -85,7 +85,7 @@ FUZZED := $(wildcard runtime/base/*.c runtime/ingest/xlsx*.c) $(patsubst %,runti
   batch cell clues delimited digits figure header in_place input layout marks notes scanner sheet source spelling window)
 FUZZED_IN_CHUNKS := $(wildcard runtime/outline/*.c runtime/frame/reduce_*.c) $(patsubst %,runtime/%.c, \
   column/bits column/chunk column/vector column/vector_read store/blob store/saved_crown store/saved_frame store/saved_outline) \
-  $(patsubst %,runtime/frame/%.c,accumulator blocks collect frame group keys marks packing page paging postings scan sheaf sieve tally tally_keys)
+  $(patsubst %,runtime/frame/%.c,accumulator blocks cache collect demand frame group keys marks packing page paging postings scan sheaf sieve tally tally_keys)
 FUZZ_OBJECTS := $(FUZZED:%.c=$(BUILD)/fuzz/%.o)
 # Formulas need the whole engine, of which only what evaluates them is compiled again.
 FORMULA_FUZZED := $(wildcard runtime/base/*.c runtime/column/*.c) runtime/bind/expression.c \

@@ -1,25 +1,17 @@
----A cube as users hold it.
-local cache = require "cuboid.plan.cache"
-local cells = require "cuboid.plan.cells"
+---A cube as users hold it. Each method hands its work to a module, and most are loaded on first use.
+local answers = require "cuboid.api.answers"
 local check = require "cuboid.schema.check"
 local class = require "cuboid.api.class"
-local data = require "cuboid.schema.data"
-local grid = require "cuboid.api.grid"
 local indexes = require "cuboid.plan.indexes"
 local layers = require "cuboid.plan.layer"
 local live = require "cuboid.api.live"
-local measures = require "cuboid.schema.measure"
 local plans = require "cuboid.schema.plan"
-local queries = require "cuboid.plan.query"
-local requests = require "cuboid.plan.request"
 local summaries = require "cuboid.plan.summary"
-local values = require "cuboid.plan.values"
 local views = require "cuboid.plan.view"
 local where = require "cuboid.plan.where"
 
 local M = {}
 
-local LIVE_OPTION = { live = "boolean" }
 local WEAK_KEYS = { __mode = "k" }
 
 ---@class cuboid.Cube
@@ -56,28 +48,6 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field indexes table<cuboid.Axis, cuboid.Index>
 ---@field seen table<integer|string, { fields: cuboid.Field[], count: integer }> the fields that queries have needed
 local Cube = {}
-
----@param cube cuboid.Cube
----@param frame core.Frame
----@param rows cuboid.Field[]
----@param columns cuboid.Field[]
----@param shown cuboid.Measure[]
----@param scenarios cuboid.GridField?
----@return cuboid.Grid
-local function grid_of(cube, frame, rows, columns, shown, scenarios)
-  local shape = {
-    frame = frame,
-    rows = cells.labelled(rows),
-    columns = cells.labelled(columns),
-    measures = check.names(shown),
-    cube = cube,
-  }
-  for i, field in ipairs(rows) do
-    if field.is_tree then shape.indent = shape.rows[i] end
-  end
-  shape.columns[#shape.columns + 1] = scenarios
-  return grid.new(shape)
-end
 
 ---@param list cuboid.Summary[]
 ---@return { fields: string[], rows: integer, bytes: integer }[]
@@ -117,61 +87,23 @@ function Cube:refresh(options) return require("cuboid.write.refresh").refresh(se
 
 ---@param options table?
 ---@return cuboid.Grid
-function Cube:query(options)
-  return cache.answer(self.workspace, { self.title, "query", options }, function()
-    local request = requests.resolve(self, options)
-    local frame = queries.answer(request)
-    local scenarios = request.sides and require("cuboid.plan.side_by_side").field(request)
-    local answer = grid_of(self, frame, request.rows, request.columns, request.shown, scenarios)
-    answer.shape.request = data.copy(options or {})
-    return answer, frame:bytes()
-  end)
-end
+function Cube:query(options) return answers.query(self, options) end
 
 ---@param measure string
 ---@param slice table?
 ---@param options { live: boolean? }?
 ---@return number? value nil for an empty cell
-function Cube:get(measure, slice, options)
-  return cache.answer(self.workspace, { self.title, "get", measure, slice, options }, function()
-    if options ~= nil then check.options(options, LIVE_OPTION, "get") end
-    local wanted = { measures.named(self, measure) }
-    local query = { cube = self, scopes = where.resolve(self, slice, {}), fields = {} }
-    return values.prepare(query, wanted)(query.fields):value(measure, 1)
-  end)
-end
+function Cube:get(measure, slice, options) return answers.get(self, measure, slice, options) end
 
 ---The levels and attributes that a query can name.
 ---@return { name: string, dimension: string, is_attribute: boolean, is_time: boolean }[]
-function Cube:fields()
-  local listed = {}
-  for _, axis in ipairs(self.axes) do
-    local has_levels = #axis.dimension.definition.levels > 1
-    for _, field in ipairs(axis.fields) do
-      local is_attribute = field.attribute ~= nil
-      if
-        (is_attribute or has_levels == not field.is_bare) and require("cuboid.schema.field").is_within_grain(field)
-      then
-        local is_time = not is_attribute and axis.dimension.definition.time and true or false
-        listed[#listed + 1] =
-          { name = field.name, dimension = axis.name, is_attribute = is_attribute, is_time = is_time }
-      end
-    end
-  end
-  return listed
-end
+function Cube:fields() return answers.fields(self) end
 
 ---The fact rows under a slice.
 ---@param slice table?
 ---@param options { live: boolean?, ordered: boolean? }?
 ---@return cuboid.Grid
-function Cube:facts(slice, options)
-  local is_ordered = check.options(options, { live = "boolean", ordered = "boolean" }, "facts").ordered
-  local frame, fields, shown = queries.facts(self, where.resolve(self, slice, {}), is_ordered)
-  local listed = grid_of(self, frame, fields, {}, shown)
-  listed.shape.slice = data.copy(slice or {})
-  return listed
-end
+function Cube:facts(slice, options) return answers.facts(self, slice, options) end
 
 ---Writes a leaf cell or, under a total, spreads in proportion. Nil clears.
 ---@param measure string
