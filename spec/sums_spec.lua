@@ -8,7 +8,7 @@ describe("a sum of many rows", function()
   for what, value_of in pairs {
     ["of every width"] = function(i) return i % 200, i % 60000 - 30000, i * 97 % 16000000 end,
     ["that is zero"] = function(i) return 0, i // 2 % 2 * 2 - 1, i % GROUPS end,
-    ["near the limits of a word"] = function(i) return 17000000000 - i % 7, -17000000000 + i % 7, i % 90 - 2147483647 end,
+    ["near a word's limits"] = function(i) return 17000000000 - i % 7, -17000000000 + i % 7, i % 90 - 2147483647 end,
   } do
     it(what .. " is exact, in total and by group", function()
       local lines, expected = { "item,a,b,c" }, {}
