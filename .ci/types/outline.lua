@@ -123,7 +123,7 @@ function Outline:between(from, to, level) end
 function Outline:leaves(grain) end
 
 ---The members that count under an ancestor at that depth, or that are one.
----@param depth integer 0 for the roots
+---@param depth integer? 0 for the roots; with none, the dimension's total
 ---@return core.Selection
 function Outline:counted_at(depth) end
 
@@ -147,6 +147,11 @@ function Outline:by_level(level) end
 ---@param depth integer? with none, each member is alone
 ---@return core.Grouping
 function Outline:by_depth(hierarchy, depth) end
+
+---Gathers the members that have one weight in `top`; one of them stands for the rest.
+---@param top integer? with none, the dimension's total
+---@return core.Grouping
+function Outline:by_weight(top) end
 
 ---Groups the members by their values of an attribute.
 ---@param attribute integer

@@ -107,7 +107,7 @@ static int outline_at_level(lua_State *L) {
 /* outline:counted_at(depth) */
 static int outline_counted_at(lua_State *L) {
   const Outline *outline = outline_at_1(L);
-  int depth = bind_check_id(L, 2, OUTLINE_MAX_DEPTH + 2);
+  int depth = lua_isnoneornil(L, 2) ? -1 : bind_check_id(L, 2, OUTLINE_MAX_DEPTH + 2);
   Job *job = bind_job(L, 1);
   return bind_push(L, job, BIND_SELECTION, subset_counted_at(job, outline, depth));
 }
@@ -139,6 +139,14 @@ static int outline_by_depth(lua_State *L) {
   int depth = lua_isnoneornil(L, 3) ? OUTLINE_MAX_DEPTH : bind_check_id(L, 3, OUTLINE_MAX_DEPTH + 1);
   Job *job = bind_job(L, 1);
   return bind_push(L, job, BIND_GROUPING, grouping_by_depth(job, outline, (int)hierarchy - 1, depth));
+}
+
+/* outline:by_weight(top) */
+static int outline_by_weight(lua_State *L) {
+  const Outline *outline = outline_at_1(L);
+  int32_t top = lua_isnoneornil(L, 2) ? OUTLINE_NONE : bind_check_id(L, 2, outline->count);
+  Job *job = bind_job(L, 1);
+  return bind_push(L, job, BIND_GROUPING, grouping_by_weight(job, outline, top));
 }
 
 static int outline_by_attribute(lua_State *L) {
@@ -267,6 +275,7 @@ void bind_open_selection(lua_State *L) {
       {"at_level", outline_at_level},
       {"by_level", outline_by_level},
       {"by_depth", outline_by_depth},
+      {"by_weight", outline_by_weight},
       {"by_attribute", outline_by_attribute},
       {NULL, NULL},
   };

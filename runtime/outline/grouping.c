@@ -98,6 +98,35 @@ Grouping *grouping_by_depth(Job *job, const Outline *outline, int hierarchy, int
   return grouping_below(job, outline, hierarchy, depth, false);
 }
 
+static int32_t code_of_weight(Job *job, Dictionary *weights, Number weight) {
+  Wide spelt[2] = {weight.kind == NUMBER_DECIMAL ? weight.scale : -1 - (int)weight.kind};
+  if (weight.kind == NUMBER_DECIMAL) spelt[1] = weight.mantissa;
+  if (weight.kind == NUMBER_DOUBLE) memcpy(&spelt[1], &weight.real, sizeof weight.real);
+  return dictionary_add(job, weights, (Text){(const char *)spelt, sizeof spelt});
+}
+
+Grouping *grouping_by_weight(Job *job, const Outline *outline, int32_t top) {
+  const Walk *walk = &outline->walks[0];
+  int32_t first = top < 0 ? 0 : walk->position[top], end = top < 0 ? outline->count : walk->end[top];
+  Grouping *grouping = grouping_new(job, outline->count, end - first);
+  Number *weights = job_alloc(job, (size_t)(end - first), sizeof *weights); /* by code */
+  Dictionary *known = dictionary_new(job);
+  if (!grouping || !weights || !known) return NULL;
+  memset(grouping->codes, 0, (size_t)outline->count * sizeof *grouping->codes);
+  for (int32_t position = first; position < end; position++) {
+    int32_t member = walk->members[position],
+            parent = member == top ? OUTLINE_NONE : outline_parent(outline, 0, member);
+    Number weight = member == top || !outline->signs ? number_decimal(1, 0) : outline->signs[member];
+    if (parent >= 0) weight = number_multiply(weight, weights[grouping->codes[parent]]);
+    int32_t code = grouping->codes[member] = code_of_weight(job, known, weight);
+    if (code < 0) return NULL;
+    if (code < grouping->count) continue;
+    weights[code] = weight;
+    grouping->ids[grouping->count++] = member;
+  }
+  return grouping_seal(job, grouping);
+}
+
 bool grouping_agrees(const Grouping *grouping, const Grouping *older) {
   bool agrees = older->size <= grouping->size;
   for (int32_t m = 0; agrees && m < older->size; m++)

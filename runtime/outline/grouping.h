@@ -33,6 +33,10 @@ Grouping *grouping_by_attribute(Job *job, const Outline *outline, int attribute)
 /* Sends each member to its ancestor that has `depth` ancestors itself; one with fewer is its own group. */
 Grouping *grouping_by_depth(Job *job, const Outline *outline, int hierarchy, int depth);
 
+/* Gathers the members at or under `top`, or all with OUTLINE_NONE, whose signs give them one weight there. One of them
+ * stands for the rest. Other members are in any group. */
+Grouping *grouping_by_weight(Job *job, const Outline *outline, int32_t top);
+
 /* Whether every member that `older` has is in the same group in both. */
 bool grouping_agrees(const Grouping *grouping, const Grouping *older);
 

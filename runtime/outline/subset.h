@@ -15,7 +15,7 @@ Selection *subset_between(Job *job, const Outline *outline, int32_t from, int32_
 Selection *subset_leaves(Job *job, const Outline *outline, int grain);
 
 /* The members that count under an ancestor that has `depth` ancestors itself, or that are one: no sign of 0 lies
- * between. */
+ * between. The dimension's total has the depth -1. */
 Selection *subset_counted_at(Job *job, const Outline *outline, int depth);
 
 /* The members whose groups are in `codes`, and the reverse. */

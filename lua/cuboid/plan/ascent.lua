@@ -13,6 +13,7 @@ local M = {}
 
 M.SIGN = "\1sign"
 local TARGET, NO_AXES = "\1target", {}
+local LEAST_SHARE = 1 / 16 -- of a tree's members, for which it pays to look at them all
 
 ---@param axis cuboid.Axis
 ---@param wanted cuboid.Field[]
@@ -105,14 +106,59 @@ function M.carry(query, from, axis, wanted, signed)
   return { frame = frame, fields = held }
 end
 
----@param axes cuboid.Axis[] from `before`
----@param wanted cuboid.Field[]
----@return boolean whether `group` can give `wanted`: no tree is to be climbed but one that is shown
-function M.can_group(axes, wanted)
-  for _, field in ipairs(#axes == 1 and wanted or {}) do
-    if field.is_tree and field.axis == axes[1] then return true end
+---@param held cuboid.Field[]
+---@param axis cuboid.Axis
+---@return cuboid.Field? tree the one that shows the whole tree
+---@return boolean has_any
+local function fields_on(held, axis)
+  local tree, has_any = nil, false
+  for _, field in ipairs(held) do
+    tree, has_any = tree or field.axis == axis and field.is_tree and field or nil, has_any or field.axis == axis
   end
-  return #axes == 0
+  return tree, has_any
+end
+
+---Of a tree that no total of the query shows, only the weights matter. So one member can stand for all of its weight.
+---@param query cuboid.Query
+---@param from cuboid.Cells
+---@param axes cuboid.Axis[] from `before`
+---@return cuboid.Cells
+function M.by_weights(query, from, axes)
+  local groupings = {}
+  for _, axis in ipairs(axes) do
+    local outline, scope = axis.dimension.outline, query.scopes[axis]
+    if not (select(2, fields_on(query.fields, axis)) or scope and #scope.selection < #outline * LEAST_SHARE) then
+      local top = top_of(query, axis, false)
+      groupings[axis.leaf] = derived.keep(
+        outline,
+        "weights " .. (top or ""),
+        function() return outline:by_weight(top) end
+      )
+    end
+  end
+  return next(groupings) and data.merged(from, { groupings = groupings }) or from
+end
+
+---@param outline core.Outline
+---@param member integer?
+---@return integer? depth 0 for a root, and nil for the total
+local function depth_of(outline, member)
+  local depth
+  while member do
+    member, depth = select(4, outline:member(member)), (depth or -1) + 1
+  end
+  return depth
+end
+
+---@param from cuboid.Cells
+---@param axis cuboid.Axis
+---@param selection core.Selection
+---@return cuboid.Cells
+local function narrowed(from, axis, selection)
+  return data.merged(
+    from,
+    { filters = segments.joined(from.filters or {}, { { column = axis.name, selection = selection } }) }
+  )
 end
 
 ---Groups for a reduction that takes no weights and cannot be merged. A shown tree is grouped a depth at a time, since
@@ -121,23 +167,28 @@ end
 ---@param from cuboid.Cells
 ---@param wanted cuboid.Field[]
 ---@param reduction cuboid.Reduction
----@param axis cuboid.Axis? the tree
----@return cuboid.Cells
-function M.group(query, from, wanted, reduction, axis)
-  local engine = query.cube.engine
-  if not axis then return cells.group(engine, from, wanted, { reduction }) end
-  local outline, scope, depth, frames = axis.dimension.outline, query.scopes[axis], -1, {}
-  local above = top_of(query, axis, true)
-  while above do
-    above, depth = select(4, outline:member(above)), depth + 1
+---@return cuboid.Cells? nil where rows must be carried after all: for two shown trees, or a signed one's attribute
+function M.group(query, from, wanted, reduction)
+  local engine, shown = query.cube.engine, nil
+  for _, axis in ipairs(select(2, M.before(query.cube, wanted))) do
+    local outline, tree, has_any = axis.dimension.outline, fields_on(wanted, axis)
+    if tree and shown or has_any and not tree then return nil end
+    shown = shown or tree
+    from = tree and from or narrowed(from, axis, outline:counted_at(depth_of(outline, top_of(query, axis, false))))
   end
-  for at = math.max(depth, 0), math.huge do
-    local counted = outline:counted_at(at)
+  if not shown then return cells.group(engine, from, wanted, { reduction }) end
+  local axis, frames = shown.axis, {}
+  local outline, scope = axis.dimension.outline, query.scopes[axis]
+  for depth = depth_of(outline, top_of(query, axis, true)) or 0, math.huge do
+    local counted = outline:counted_at(depth)
     if frames[1] and #counted == 0 then break end
     if not (frames[1] and scope and #(counted & scope.selection) == 0) then
-      local ancestors <close> = outline:by_depth(1, at)
-      local filters = segments.joined(from.filters or {}, { { column = axis.name, selection = counted } })
-      local part = data.merged(from, { filters = filters, ancestors = ancestors })
+      local part, groupings = narrowed(from, axis, counted), {}
+      local ancestors <close> = outline:by_depth(1, depth)
+      for _, field in ipairs(wanted) do
+        groupings[field] = field.axis == axis and field.is_tree and ancestors or nil
+      end
+      part.groupings = groupings
       frames[#frames + 1] = cells.group(engine, part, wanted, { reduction }).frame
     end
   end

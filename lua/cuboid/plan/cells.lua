@@ -17,7 +17,7 @@ local M = {}
 ---@field filters cuboid.Scopes? still to be applied to the segments
 ---@field title string? what an explanation calls the segments
 ---@field are_facts boolean?
----@field ancestors core.Grouping? what they are grouped by for a field that shows a whole tree
+---@field groupings table<cuboid.Field, core.Grouping>? to use in place of those fields' own
 ---@field after_scan fun(counts: table)? is told what a scan of them read
 
 ---A value for `core.group`.
@@ -105,7 +105,7 @@ end
 ---@return table
 function M.key(cells, field)
   local source = assert(M.source_of(cells.fields, field))
-  local grouping = field.is_tree and cells.ancestors or not source.attribute and derived.grouping(field) or nil
+  local grouping = cells.groupings and cells.groupings[field] or not source.attribute and derived.grouping(field) or nil
   return { column = source.name, name = field.name, grouping = grouping }
 end
 

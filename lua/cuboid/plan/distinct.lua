@@ -19,7 +19,8 @@ function M.prepare(query, measure)
     needed[#needed + 1] = counted
     local facts = sources.choose(query, needed, { measure })
     local count = { name = measure.name, column = measure.name, reduce = "distinct", of = cells.key(facts, counted) }
-    if ascent.can_group(axes, wanted) then return ascent.group(query, facts, wanted, count, axes[1]) end
+    local counts = ascent.group(query, facts, wanted, count)
+    if counts then return counts end
 
     -- What is counted rides up the trees as the measure's value.
     local pairs_found =

@@ -31,13 +31,11 @@ function M.prepare(query, measure)
   sources.pass_over_all(query, measure)
   return function(wanted)
     local facts = cells.with_live_rows(cube, sources.facts(query), { measure }, measure.title .. " needs every fact")
-    local needed, axes = ascent.before(cube, wanted)
-    if reduce and ascent.can_group(axes, wanted) then
-      local reduction = { name = measure.name, column = measure.name, reduce = reduce, fraction = measure.fraction }
-      return ascent.group(query, facts, wanted, reduction, axes[1])
-    end
+    local reduction = { name = measure.name, column = measure.name, reduce = reduce, fraction = measure.fraction }
+    local reduced = reduce and ascent.group(query, facts, wanted, reduction)
+    if reduced then return reduced end
     local leaves = {}
-    for i, field in ipairs(needed) do
+    for i, field in ipairs((ascent.before(cube, wanted))) do
       leaves[i] = field.axis.leaf
     end
     leaves = cells.essential(leaves)

@@ -61,6 +61,15 @@ local function totals_of(query, measures, finest)
 end
 
 ---@param query cuboid.Query
+---@param source cuboid.Cells
+---@param values cuboid.Reduction[]
+---@return cuboid.Cells cells from which every total of the query follows
+local function finest_of(query, source, values)
+  local finest, axes = ascent.before(query.cube, query.fields)
+  return cells.group(query.cube.engine, axes[1] and ascent.by_weights(query, source, axes) or source, finest, values)
+end
+
+---@param query cuboid.Query
 ---@param measures cuboid.Measure[]
 ---@param rows cuboid.Cells calculated leaves
 ---@return cuboid.Cells
@@ -69,13 +78,7 @@ local function grouped(query, measures, rows)
   for _, measure in ipairs(measures) do
     frame = aggregators.with_inputs(assert(recipes.of_measure(cube, measure)), frame)
   end
-  local finest = ascent.before(cube, query.fields)
-  return cells.group(
-    cube.engine,
-    { frame = frame, fields = rows.fields },
-    finest,
-    gathered(cube, measures, "from_values")
-  )
+  return finest_of(query, { frame = frame, fields = rows.fields }, gathered(cube, measures, "from_values"))
 end
 
 ---Plans are not followed here: a measure that has one is summed.
@@ -85,10 +88,9 @@ end
 ---@return fun(wanted: cuboid.Field[]): cuboid.Cells
 function M.prepare(query, measures, rows)
   if rows then return totals_of(query, measures, grouped(query, measures, rows)) end
-  local cube, finest = query.cube, ascent.before(query.cube, query.fields)
-  local source, is_summary = sources.choose(query, finest, measures)
-  local values = gathered(cube, measures, is_summary and "from_cells" or "from_values")
-  return totals_of(query, measures, cells.group(cube.engine, source, finest, values))
+  local source, is_summary = sources.choose(query, (ascent.before(query.cube, query.fields)), measures)
+  local values = gathered(query.cube, measures, is_summary and "from_cells" or "from_values")
+  return totals_of(query, measures, finest_of(query, source, values))
 end
 
 ---@param query cuboid.Query
