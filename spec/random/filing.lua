@@ -27,7 +27,17 @@ function M.statement(lua)
   return ("ws:script(require('spec.fixtures.files').holding(%q, '.lua'))"):format(text)
 end
 
+local RESTORING = "ws:backup(ws.path .. '.new') ws:close() assert(os.rename(ws.path .. '.new', ws.path))"
+local REOPENINGS_PER_BACKUP = 5
+
+---Now and then, a backup takes the file's place.
 function M.reopen(trial)
+  trial.reopenings = (trial.reopenings or 0) + 1
+  if trial.reopenings % REOPENINGS_PER_BACKUP == 0 then
+    table.insert(trial.script, "if other then other = other:close() end " .. RESTORING)
+    trial.other = trial.other and trial.other:close()
+    assert(load("local ws = ... " .. RESTORING))(trial.ws)
+  end
   trial.ws:close()
   trial.ws = M.open(trial)
   table.insert(trial.script, "ws:close() ws = " .. trial.opening)
