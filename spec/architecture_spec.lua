@@ -1,6 +1,8 @@
 -- Holds the sources to the order of folders in docs/architecture.md.
 local files = require "spec.fixtures.files"
 
+local ALLOWED = { cuboid = true, ["cuboid.schema.check"] = true, ["cuboid.schema.numbers"] = true }
+
 local function sources_under(folder, pattern)
   local listing <close> = assert(io.popen(("find %s -type f -name '%s'"):format(folder, pattern)))
   local found = {}
@@ -53,7 +55,7 @@ describe("the sources", function()
   it("of the standard library use only the API, the checks of arguments and one another", function()
     for path, text in pairs(sources_under("stdlib", "*.lua")) do
       for name in text:gmatch 'require%s*%(?"([%w._]+)' do
-        local is_allowed = name == "cuboid" or name == "cuboid.schema.check" or name:find "^cuboid%.stdlib%."
+        local is_allowed = ALLOWED[name] or name:find "^cuboid%.stdlib%."
         assert(is_allowed, path .. " requires " .. name)
       end
     end

@@ -1,5 +1,5 @@
 local cuboid = require "cuboid"
-local holt_winters = require "cuboid.stdlib.forecast.holt_winters"
+local holt_winters = require "spec.plain.smoothing"
 local refusals = require "spec.fixtures.refusals"
 
 -- Quarterly sales from the NIST/SEMATECH e-Handbook of Statistical Methods, 6.4.3.6.
@@ -38,7 +38,7 @@ describe("extrapolate", function()
 
   -- Telecom Italia's JEMMA publishes these forecasts, a year ahead, in its class TripleExponentialSmoothing. It starts
   -- from the handbook's trend and indices, and smooths the first year's last two quarters without a season.
-  it("gives published Holt-Winters figures for NIST's data, from the same start", function()
+  it("smooths as a plain model does, which gives published Holt-Winters figures for NIST's data", function()
     local smoothing = { level = 0.5, trend = 0.6, season = 0.4 }
     local level, trend, indices = SALES[1], (382 + 409 + 498 + 387 - 362 - 385 - 432 - 341) / 16, { 0, 0, 0, 0 }
     for quarter = 3, 4 do
@@ -58,6 +58,12 @@ describe("extrapolate", function()
       function(last) return holt_winters.smooth(start, table.move(SALES, 5, last, 1, {}), smoothing, 4)[4] end
     )
     all_near({ 599.1184450128665, 733.227872348479, 949.0708357438998, 748.6618488792186 }, forecasts, 1e-9)
+    for _, shift in ipairs { 0, -500 } do
+      local values = sampled(1, #SALES - 1, function(period) return SALES[period] + shift end)
+      local expected = holt_winters.smooth(holt_winters.start(values, 4, shift == 0), values, smoothing, 6)
+      local options = { method = "holt_winters", season = 4, smoothing = smoothing }
+      all_near(expected, cuboid.extrapolate(values, 6, options), 1e-9)
+    end
   end)
 
   it("continues a line plus a season exactly, through zero and from the middle of a season", function()

@@ -2,7 +2,6 @@ local cuboid = require "cuboid"
 local lists = require "spec.plain.lists"
 local rows = require("spec.fixtures.tables").rows
 local showroom = require "spec.fixtures.showroom"
-local tails = require "cuboid.stdlib.mining.tails"
 
 local function cube_of(facts, dimensions, measures)
   local ws = cuboid.open()
@@ -173,11 +172,11 @@ end)
 describe("association", function()
   it("has the tails that closed forms give", function()
     for _, x in ipairs { 0.01, 0.7, 3, 40 } do
-      assert.near(1 - 2 / math.pi * math.atan(x), tails.student(x, 1), 1e-12)
-      assert.near(1 - x / math.sqrt(2 + x * x), tails.student(-x, 2), 1e-12)
-      assert.near(1, tails.chi_square(x, 4) / (math.exp(-x / 2) * (1 + x / 2)), 1e-11)
+      assert.near(1 - 2 / math.pi * math.atan(x), cuboid.p_value("t", x, 1), 1e-12)
+      assert.near(1 - x / math.sqrt(2 + x * x), cuboid.p_value("t", -x, 2), 1e-12)
+      assert.near(1, cuboid.p_value("chi_square", x, 4) / (math.exp(-x / 2) * (1 + x / 2)), 1e-11)
     end
-    assert.near(0.05, tails.student(1.959964, 10000000), 1e-6)
+    assert.near(0.05, cuboid.p_value("t", 1.959964, 10000000), 1e-6)
   end)
 
   it("correlates Anscombe's first set, however large its offset", function()

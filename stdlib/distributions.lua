@@ -1,6 +1,6 @@
 ---Seeded random numbers, apart from `math.random` and its state.
 local check = require "cuboid.schema.check"
-local numbers = require "cuboid.stdlib.numbers"
+local numbers = require "cuboid.schema.numbers"
 
 local M = {}
 

@@ -1,6 +1,6 @@
 ---Net present value, internal rate of return and depreciation, with a spreadsheet's conventions.
 local check = require "cuboid.schema.check"
-local numbers = require "cuboid.stdlib.numbers"
+local numbers = require "cuboid.schema.numbers"
 local root = require "cuboid.stdlib.root"
 
 local M = {}

@@ -1,7 +1,7 @@
 ---`cuboid.goal_seek`: the input at which a cell reaches a target.
 local check = require "cuboid.schema.check"
 local experiment = require "cuboid.stdlib.experiment"
-local numbers = require "cuboid.stdlib.numbers"
+local numbers = require "cuboid.schema.numbers"
 local root = require "cuboid.stdlib.root"
 
 local M = {}

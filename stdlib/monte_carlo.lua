@@ -2,7 +2,7 @@
 local check = require "cuboid.schema.check"
 local distributions = require "cuboid.stdlib.distributions"
 local experiment = require "cuboid.stdlib.experiment"
-local numbers = require "cuboid.stdlib.numbers"
+local numbers = require "cuboid.schema.numbers"
 
 local M = {}
 

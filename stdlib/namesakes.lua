@@ -18,17 +18,13 @@ end
 ---@param rows { [integer]: table }[]
 ---@param field integer
 ---@param part "key"|"label"
----@param named { [integer]: table }[]? the only rows that will need a name
 ---@return fun(heading: table): string
-function M.namer(rows, field, part, named)
+function M.namer(rows, field, part)
   local id_of, shared = {}, {}
-  for _, row in ipairs(named or rows) do
-    id_of[row[field][part]] = id_of[row[field][part]] or row[field].id
-  end
   for _, row in ipairs(rows) do
-    local heading = row[field]
-    local id = id_of[heading[part]]
-    if id and heading.id and id ~= heading.id then shared[heading[part]] = true end
+    local text, id = row[field][part], row[field].id
+    if id and id ~= (id_of[text] or id) then shared[text] = true end
+    id_of[text] = id_of[text] or id
   end
   return function(heading)
     local text = shared[heading[part]] and qualified(heading, part) or heading[part]

@@ -2,7 +2,7 @@
 local check = require "cuboid.schema.check"
 local cuboid = require "cuboid"
 local experiment = require "cuboid.stdlib.experiment"
-local numbers = require "cuboid.stdlib.numbers"
+local numbers = require "cuboid.schema.numbers"
 
 local M = {}
 

@@ -100,6 +100,11 @@ function Outline:find_value(attribute, value) end
 ---@return core.Selection
 function Outline:exactly(ids) end
 
+---Selects the members that have one of these as their key or their label.
+---@param texts string[]
+---@return core.Selection
+function Outline:named(texts) end
+
 ---Selects every member.
 ---@return core.Selection
 function Outline:everything() end

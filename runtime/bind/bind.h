@@ -88,6 +88,7 @@ void bind_open_spellings(lua_State *L);
 void bind_open_frame(lua_State *L);
 void bind_open_group(lua_State *L);
 void bind_open_series(lua_State *L);
+void bind_open_analysis(lua_State *L);
 void bind_open_calls(lua_State *L);
 void bind_open_store(lua_State *L);
 void bind_open_container(lua_State *L);

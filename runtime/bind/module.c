@@ -18,6 +18,7 @@ int luaopen_cuboid_core(lua_State *L) {
   bind_open_frame(L);
   bind_open_group(L);
   bind_open_series(L);
+  bind_open_analysis(L);
   bind_open_calls(L);
   bind_open_store(L);
   bind_open_container(L);

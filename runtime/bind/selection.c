@@ -38,6 +38,17 @@ static int outline_everything(lua_State *L) {
   return bind_push(L, job, BIND_SELECTION, selection_seal(selection));
 }
 
+/* outline:named(texts) */
+static int outline_named(lua_State *L) {
+  const Outline *outline = outline_at_1(L);
+  luaL_checktype(L, 2, LUA_TTABLE);
+  Job *job = bind_job(L, 1);
+  Selection *selection = selection_new(job, outline->count);
+  for (lua_Integer i = 1; selection && lua_rawgeti(L, 2, i) != LUA_TNIL; i++, lua_pop(L, 1))
+    naming_select(outline, bind_check_text(L, -1), selection);
+  return bind_push(L, job, BIND_SELECTION, selection_seal(selection));
+}
+
 /* The crown, if it can answer; the members then become its own. */
 static const Crown *crown_for(lua_State *L, Members members, int level) {
   const Crown *crown = bind_crown(deferred_at_1(L));
@@ -267,6 +278,7 @@ void bind_open_selection(lua_State *L) {
   static const luaL_Reg of_outlines[] = {
       {"exactly", outline_exactly},
       {"everything", outline_everything},
+      {"named", outline_named},
       {"under", outline_under},
       {"between", outline_between},
       {"leaves", outline_leaves},

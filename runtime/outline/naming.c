@@ -56,6 +56,13 @@ static int32_t first_named(const Outline *outline, int field, Text name) {
   return code < 0 ? OUTLINE_NONE : outline->first_named[field][code];
 }
 
+void naming_select(const Outline *outline, Text name, Selection *selection) {
+  for (int field = MEMBER_KEY; field <= MEMBER_LABEL; field++) {
+    int32_t first = first_named(outline, field, name);
+    for (int32_t m = first; m >= 0; m = outline->next_named[field][m]) selection_add(selection, m);
+  }
+}
+
 static bool has_name(const Outline *outline, int32_t member, Text name) {
   return text_equal(outline_key(outline, member), name) || text_equal(outline_label(outline, member), name);
 }

@@ -3,6 +3,7 @@
 #define OUTLINE_NAMING_H
 
 #include "outline/outline.h"
+#include "outline/selection.h"
 
 enum { NAMING_REASON_SIZE = 1024 };
 
@@ -29,6 +30,9 @@ typedef struct Name {
 bool naming_find(Job *job, const Outline *outline, Name name, int level, Members *found);
 
 bool naming_fits_any(const Outline *outline, Name name, int level);
+
+/* Adds every member that has the text as its key or as its label. */
+void naming_select(const Outline *outline, Text name, Selection *selection);
 
 /* Likewise, where only one may fit. */
 bool naming_find_one(Job *job, const Outline *outline, Name name, int level, int32_t *member);

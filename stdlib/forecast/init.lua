@@ -2,8 +2,6 @@
 local check = require "cuboid.schema.check"
 local cuboid = require "cuboid"
 local experiment = require "cuboid.stdlib.experiment"
-local forecasts = require "cuboid.stdlib.forecast.series"
-local numbers = require "cuboid.stdlib.numbers"
 local seasons = require "cuboid.stdlib.seasons"
 local slices = require "cuboid.stdlib.forecast.slice"
 
@@ -31,19 +29,30 @@ local OPTIONS = {
 
 ---@param slice cuboid.Cell
 ---@param time string
+---@param selection any
+---@return string[]
+local function keys_of(slice, time, selection)
+  local keys = {}
+  for i, record in ipairs(slices.periods(slice, time, selection):records()) do
+    keys[i] = record[time]
+  end
+  return keys
+end
+
+---@param slice cuboid.Cell
+---@param time string
 ---@param options table
----@return string[] history
----@return string[] future
----@return table<string, integer> ahead how many periods each is after the history's last
+---@return table settings for `dataset:extrapolate`
+---@return string last the history's last period
 local function timeline(slice, time, options)
   if options.history == nil or options.future == nil then
     check.fail 'forecast needs a "history" and a "future", such as history = { to = "2024" }, future = "2025"'
   end
-  local history, future = slices.periods(slice, time, options.history), slices.periods(slice, time, options.future)
+  local history, future = keys_of(slice, time, options.history), keys_of(slice, time, options.future)
   if #history == 0 or #future == 0 then check.fail '"history" and "future" of forecast must each hold a period' end
-  local all, place, ahead = slices.periods(slice, time, cuboid.all), {}, {}
-  for i, period in ipairs(all) do
-    place[period] = i
+  local periods, all, place = slices.periods(slice, time, cuboid.all), {}, {}
+  for i, record in ipairs(periods:records()) do
+    all[i], place[record[time]] = record[time], i
   end
   local first, last = place[history[1]], place[history[#history]]
   if last - first + 1 ~= #history then check.fail '"history" of forecast must be one unbroken run of periods' end
@@ -54,39 +63,43 @@ local function timeline(slice, time, options)
     if #slices.periods(slice, time, all[i]) > 1 then
       check.fail("cannot forecast across %s, which has facts of its own; spread them over its periods", all[i])
     end
-    ahead[all[i]] = i - last
   end
-  return history, future, ahead
-end
-
----A series starts at its first value. After that, no sale is a sale of nothing, but a balance or a price stands.
----@param series cuboid.ForecastSeries
----@param history string[]
----@return number[]
-local function observed(series, history)
-  local values = {}
-  for _, period in ipairs(history) do
-    values[#values + 1] = series.values[period] or values[1] and (series.is_level and values[#values] or 0)
+  local settings = { periods = periods:dataset(), history = last, future = {} }
+  for i, period in ipairs(future) do
+    settings.future[i] = place[period]
   end
-  return values
+  settings.method, settings.smoothing, settings.round = options.method, options.smoothing, options.round
+  settings.season = options.season or seasons.of(history[1])
+  return settings, history[#history]
 end
 
 ---A last period in which the whole cube is empty has most likely not been loaded yet, and as zeros would drag every
 ---series down.
 ---@param slice cuboid.Cell
 ---@param time string
----@param listed cuboid.ForecastSeries[]
----@param history string[]
-local function check_reached(slice, time, listed, history)
-  local last = history[#history]
-  for _, series in ipairs(listed) do
-    if series.values[last] then return end
-  end
-  if slice.cube:get(slice.measure, { [time] = last }) then return end
+---@param stored cuboid.Stored
+---@param last string
+local function check_reached(slice, time, stored, last)
+  if #stored.cells:named(time, last) > 0 or slice.cube:get(slice.measure, { [time] = last }) then return end
   check.fail(
     '%s has no value anywhere in %s, where "history" of forecast ends; end it earlier, or store a value there',
     check.quote(slice.measure),
     last
+  )
+end
+
+---@param slice cuboid.Cell
+---@param time string
+---@param future any
+local function check_free(slice, time, future)
+  local taken = slices.stored(slice, time, future)
+  if not taken then return end
+  local row = taken.cells:sort({}, 1):rows()[1]
+  check.fail(
+    "%s already has a value in %s for %s; start the future later, or pass overwrite = true",
+    check.quote(slice.measure),
+    row[#row].key,
+    slices.title(row, taken.fields)
   )
 end
 
@@ -96,43 +109,23 @@ function M.forecast(options)
   options = check.options(options, OPTIONS, "forecast")
   local slice = experiment.cell(options, "forecast")
   local time = options.time or slices.calendar(slice)
-  local settings = forecasts.settings(options, "forecast")
-  local rounding = options.round and ("%%.%df"):format(numbers.whole(options.round, 0, 15, '"round" of forecast'))
-  local history, future, ahead = timeline(slice, time, options)
-  settings.season = settings.season or seasons.of(history[1])
-  local listed, results = slices.series(slice, time, options.history), {}
-  if #listed == 0 then
-    check.fail("cannot forecast %s: it has no stored values in that slice's history", check.quote(slice.measure))
+  local settings, last = timeline(slice, time, options)
+  local stored = slices.stored(slice, time, options.history)
+  if not stored then
+    return check.fail("cannot forecast %s: it has no stored values in that slice's history", check.quote(slice.measure))
   end
-  check_reached(slice, time, listed, history)
-  slices.find_levels(slice, time, options.history, listed)
-  local taken = not options.overwrite and slices.series(slice, time, options.future)[1]
-  if taken then
-    check.fail(
-      "%s already has a value in %s for %s; start the future later, or pass overwrite = true",
-      check.quote(slice.measure),
-      check.sorted_keys(taken.values)[1],
-      taken.title
-    )
-  end
+  check_reached(slice, time, stored, last)
+  settings.levels = slices.levels(slice, time, options.history, stored)
+  if not options.overwrite then check_free(slice, time, options.future) end
 
-  for i, series in ipairs(listed) do
-    local values, method, errors =
-      forecasts.continue(observed(series, history), ahead[future[#future]], settings, series.title)
-    results[i] = { where = series.members, method = method, errors = errors, values = {} }
-    for _, period in ipairs(future) do
-      local value = values[ahead[period]]
-      results[i].values[period] = rounding and tonumber(rounding:format(value)) or value
-    end
+  local forecasts, listed = stored.cells:extrapolate("value", settings)
+  local results = listed --[[@as table[] ]]
+  for i, row in ipairs(stored.cells:group(stored.fields):rows()) do
+    local problem = listed[i].problem
+    if problem then check.fail("cannot forecast %s: %s", slices.title(row, stored.fields), problem) end
+    results[i].where = slices.members(row, stored.fields)
   end
-
-  slice.cube:transaction(function()
-    for i, series in ipairs(listed) do
-      for _, period in ipairs(future) do
-        slice.cube:set(slice.measure, slices.cell(series, time, period), results[i].values[period])
-      end
-    end
-  end)
+  slice.cube:copy(slice.measure, forecasts, "value")
   return results
 end
 

@@ -4,12 +4,10 @@ local cuboid = require "cuboid"
 
 local M = {}
 
----@class cuboid.ForecastSeries
----@field members table<string, cuboid.Member> its leaf in each dimension but the calendar
----@field leaves table<string, any> the same as selections
----@field title string
----@field values table<string, number> by period
----@field is_level boolean? it does not add up over time, as a balance or a price does not
+---The stored values of some periods.
+---@class cuboid.Stored
+---@field cells cuboid.Dataset each leaf cell's `value`, in member order
+---@field fields string[] the dimensions but the calendar, whose members make a series
 
 ---@param where table
 ---@param time string
@@ -29,27 +27,47 @@ end
 ---@param slice cuboid.Cell
 ---@param time string
 ---@param selection any
----@return string[] keys of the cube's leaf periods, in order
+---@return cuboid.Grid grid of the cube's leaf periods, in order
 function M.periods(slice, time, selection)
-  local request = { rows = time, measures = slice.measure, where = during(slice.where, time, selection), empty = true }
-  local keys = {}
-  for i, record in ipairs(slice.cube:query(request):records()) do
-    keys[i] = record[time]
-  end
-  return keys
+  local where = during(slice.where, time, selection)
+  return slice.cube:query { rows = time, measures = slice.measure, where = where, empty = true }
 end
 
----@param series cuboid.ForecastSeries
----@param time string
----@param period any
----@return table where one leaf's cells, even where the series sits on a parent
-function M.cell(series, time, period)
-  ---@type table<string, any>
-  local where = { [time] = period }
-  for dimension, leaf in pairs(series.leaves) do
-    where[dimension] = leaf
+---@param row cuboid.DataRow that begins with the headings of the fields
+---@param fields string[]
+---@return table<string, cuboid.Member>
+function M.members(row, fields)
+  local members = {}
+  for i, name in ipairs(fields) do
+    members[name] = row[i].member
   end
-  return where
+  return members
+end
+
+---@param row cuboid.DataRow
+---@param fields string[]
+---@return string
+function M.title(row, fields)
+  local named = {}
+  for i, name in ipairs(fields) do
+    named[i] = ("%s = %q"):format(name, table.concat(assert(row[i].member).path, "/"))
+  end
+  return #named > 0 and table.concat(named, ", ") or "the series"
+end
+
+---One series' value in some periods, even where it sits on a parent.
+---@param slice cuboid.Cell
+---@param row cuboid.DataRow
+---@param fields string[]
+---@param time string
+---@param periods any
+---@return number?
+local function value_of(slice, row, fields, time, periods)
+  local where = { [time] = periods } ---@type table<string, any>
+  for name, member in pairs(M.members(row, fields)) do
+    where[name] = member.children[1] and cuboid.own(member) or member
+  end
+  return slice.cube:get(slice.measure, where)
 end
 
 ---@param slice cuboid.Cell
@@ -65,27 +83,6 @@ function M.calendar(slice)
   return check.fail('forecast needs "time", the name of the dimension to go along; the cube has %d calendars', #names)
 end
 
----@param position cuboid.Position of a fact
----@param fields cuboid.LaidField[]
----@param time string
----@return cuboid.ForecastSeries
-local function series_of(position, fields, time)
-  local members, leaves, named = {}, {}, {}
-  for i, field in ipairs(fields) do
-    if field.name ~= time then
-      local member = assert(position[i].member)
-      members[field.name], leaves[field.name] = member, member.children[1] and cuboid.own(member) or member
-      table.insert(named, ("%s = %q"):format(field.name, table.concat(member.path, "/")))
-    end
-  end
-  return {
-    members = members,
-    leaves = leaves,
-    title = #named > 0 and table.concat(named, ", ") or "the series",
-    values = {},
-  }
-end
-
 ---@param value number?
 ---@param sum number
 ---@return boolean
@@ -95,66 +92,51 @@ local function is_sum(value, sum) return value ~= nil and math.abs(value - sum) 
 ---@param slice cuboid.Cell
 ---@param time string
 ---@param periods any
----@return cuboid.ForecastSeries[]
-function M.series(slice, time, periods)
-  local measure = slice.measure
-  local facts = slice.cube:facts(during(slice.where, time, periods), { ordered = true }):layout { members = true }
-  local values, at_time = facts.values[check.index_of(facts.measures, measure)], check.index_of(facts.row_fields, time)
-  local listed, by_ids, ids, crowded = {}, {}, {}, {}
-  for row, position in ipairs(values and facts.rows or {}) do
-    local value, period = values[row], position[at_time].key
-    if value then
-      for i, heading in ipairs(position) do
-        ids[i] = i ~= at_time and heading.id or ""
-      end
-      local identity = table.concat(ids, " ")
-      if not by_ids[identity] then
-        by_ids[identity] = series_of(position, facts.row_fields, time)
-        table.insert(listed, by_ids[identity])
-      end
-      local series = by_ids[identity]
-      if series.values[period] and value ~= 0 then
-        crowded.series, crowded.period = series, period
-      end
-      series.values[period] = (series.values[period] or 0.0) + value
-    end
+---@return cuboid.Stored? nil where there are none
+function M.stored(slice, time, periods)
+  local facts, fields = slice.cube:facts(during(slice.where, time, periods), { ordered = true }), {}
+  local described = facts:describe()
+  if not check.index_of(described.measures, slice.measure) then return nil end
+  for _, field in ipairs(described.rows) do
+    fields[#fields + 1] = field.name ~= time and field.name or nil
   end
+  local filled = facts:dataset():keep({ value = slice.measure }):filter("value"):numbered "row"
+  local sums = { value = "sum(value)", first = "min(row)", last = "max(if value ~= 0 then row)" }
+  local cells = filled:group(table.move(fields, 1, #fields, 1, { [#fields + 1] = time }), sums)
   -- One cell of several facts shows whether the measure adds them up.
-  if crowded.series then
-    local sum = crowded.series.values[crowded.period]
-    local value = slice.cube:get(measure, M.cell(crowded.series, time, crowded.period))
-    if not is_sum(value, sum) then
-      check.fail("cannot forecast %s: a cell has several facts, and the measure is not their sum", check.quote(measure))
-    end
+  local crowded = cells:filter("last > first"):sort("-last", 1):rows()[1]
+  if crowded and not is_sum(value_of(slice, crowded, fields, time, crowded[#crowded].key), crowded.values.value) then
+    local problem = "a cell has several facts, and the measure is not their sum"
+    check.fail("cannot forecast %s: %s", check.quote(slice.measure), problem)
   end
-  return listed
+  return #cells > 0 and { cells = cells:keep { "value" }, fields = fields } or nil
 end
 
----Sets `is_level`, by what the cube gives for all the periods at once. A ledger may have series of both kinds.
+---Which series do not add up over time, as a balance or a price does not. A ledger may have both kinds.
 ---@param slice cuboid.Cell
 ---@param time string
 ---@param periods any
----@param listed cuboid.ForecastSeries[]
-function M.find_levels(slice, time, periods, listed)
-  local sums, counts, total, has_flows = {}, {}, 0.0, false
-  for i, series in ipairs(listed) do
-    sums[i], counts[i] = 0.0, 0
-    for _, value in pairs(series.values) do
-      sums[i], counts[i] = sums[i] + value, counts[i] + (value ~= 0 and 1 or 0)
-    end
-    total = total + sums[i]
+---@param stored cuboid.Stored
+---@return boolean[] by series
+function M.levels(slice, time, periods, stored)
+  local where, fields, levels = during(slice.where, time, periods), stored.fields, {}
+  local series = stored.cells:group(fields, { sum = "sum(value)", count = "sum(value ~= 0)" })
+  local total = series:group({}, { total = "sum(sum)" }):value "total" --[[@as number]]
+  if is_sum(slice.cube:get(slice.measure, where), total) then return levels end
+  local wholes = slice.cube:query({ rows = fields, measures = slice.measure, where = where }):dataset()
+  for _, name in ipairs(fields) do
+    wholes = wholes:leaves(name)
   end
-  if is_sum(slice.cube:get(slice.measure, during(slice.where, time, periods)), total) then return end
-  local has_levels = false
-  for i, series in ipairs(listed) do
-    local adds_up = is_sum(slice.cube:get(slice.measure, M.cell(series, time, periods)), sums[i])
-    series.is_level = not adds_up
-    has_levels, has_flows = has_levels or not adds_up, has_flows or adds_up and counts[i] > 1
+  local has_levels, has_flows = false, false
+  for i, row in ipairs(series:join(wholes:keep { whole = slice.measure }):rows()) do
+    levels[i] = not is_sum(row.values.whole or value_of(slice, row, fields, time, periods), row.values.sum)
+    has_levels, has_flows = has_levels or levels[i], has_flows or not levels[i] and row.values.count > 1
   end
   -- A lone value is its own sum, so it goes by the other series.
-  for _, series in ipairs(has_levels and not has_flows and listed or {}) do
-    series.is_level = true
+  for i = 1, has_levels and not has_flows and #levels or 0 do
+    levels[i] = true
   end
+  return levels
 end
 
 return M

@@ -2,12 +2,12 @@
 local cells = require "cuboid.stdlib.mining.cells"
 local check = require "cuboid.schema.check"
 local findings = require "cuboid.stdlib.mining.findings"
-local numbers = require "cuboid.stdlib.numbers"
-local outliers = require "cuboid.stdlib.mining.outliers"
+local numbers = require "cuboid.schema.numbers"
 local series = require "cuboid.stdlib.mining.series"
 
 local M = {}
 
+local FEWEST_POINTS = 6
 local OPTIONS = {
   cube = "any",
   measure = "string",
@@ -39,37 +39,24 @@ local function comparison(options, by)
   return against
 end
 
----@param all cuboid.CellPoint[][]
+---@param data cuboid.Dataset with `value`
+---@param by string[]
 ---@param against string
----@return cuboid.CellPoint[][] those that are long enough to judge
----@return integer points
-local function long_enough(all, against)
-  local kept, count, has_any = {}, 0, false
-  for _, points in ipairs(all) do
-    has_any = has_any or #points >= outliers.FEWEST_POINTS
-    local telling = series.without_usual_zeros(points)
-    if #telling >= outliers.FEWEST_POINTS then
-      kept[#kept + 1], count = telling, count + #telling
-    end
-  end
-  if not has_any then
-    local what = against == "siblings" and "siblings" or "periods"
-    check.fail(
+---@param options table
+---@return cuboid.Dataset cells with what `series` gives them
+---@return string[] shared the fields that those of one series share
+local function in_series(data, by, against, options)
+  local shared = against == "siblings" and table.move(by, 1, #by - 1, 1, { [#by] = options.time }) or by
+  local all = against == "siblings" and data:compute("x", "0"):compute("season", "1")
+    or series.of_histories(data, by, options)
+  local judged = series.to_judge(all, shared, FEWEST_POINTS)
+    or check.fail(
       "anomalies needs at least %d %s with a value; use a finer level or a wider slice",
-      outliers.FEWEST_POINTS,
-      what
+      FEWEST_POINTS,
+      against == "siblings" and "siblings" or "periods"
     )
-  end
-  return kept, count
-end
-
----@param points cuboid.CellPoint[]
----@return boolean
-local function are_whole(points)
-  for _, point in ipairs(points) do
-    if point.cell.values[1] % 1 ~= 0 then return false end
-  end
-  return true
+  ---@cast judged cuboid.Dataset
+  return against == "both" and series.with_factors(judged, by, options.time) or judged:compute("factor", "1"), shared
 end
 
 ---@param options table
@@ -84,20 +71,12 @@ function M.anomalies(options)
   numbers.whole(options.season or 1, 1, math.huge, '"season" of anomalies')
 
   local fields = table.move(by, 1, #by, 1, { [#by + 1] = options.time })
-  local observed = cells.leaves(cells.query(options.cube, fields, { options.measure }, options.where))
-  local all = against == "siblings" and series.of_siblings(observed, #by) or series.of_histories(observed, options)
-  local judged, count = long_enough(all, against)
-  if against == "both" then series.allow_for_siblings(judged) end
-
-  local rows = {}
-  for _, points in ipairs(judged) do
-    for _, outlier in ipairs(outliers.find(points, false_alarms / count, are_whole(points))) do
-      local point = points[outlier.index]
-      local values = { value = point.cell.values[1], expected = outlier.expected * point.factor, score = outlier.score }
-      rows[#rows + 1] = table.move(point.cell, 1, #fields, 1, { values = values })
-    end
-  end
-  rows = findings.largest(rows, top, function(row) return math.abs(row.values.score) end)
+  local observed = cells.leaves(options.cube, fields, { options.measure }, options.where)
+  local judged, shared = in_series(observed.data:keep { value = options.measure }, by, against, options)
+  local search =
+    { by = shared, along = "x", season = "season", whole = "whole", chance = false_alarms / math.max(#judged, 1) }
+  local found = judged:compute("y", "value / factor"):outliers("y", search):compute("expected", "expected * factor")
+  local rows = found:compute("size", "abs(score)"):sort("-size", top):keep({ "value", "expected", "score" }):rows()
 
   local measure = observed.measures[1]
   return findings.grid({
@@ -108,7 +87,7 @@ function M.anomalies(options)
       { name = "expected", format = measure.format },
       { name = "score", format = "#,##0.0" },
     },
-  }, rows, observed)
+  }, rows, { observed.data })
 end
 
 return M

@@ -4,16 +4,13 @@ local check = require "cuboid.schema.check"
 
 local M = {}
 
-local NOTHING = {}
-
 ---@alias cuboid.Side { cube: cuboid.Cube, where: table }
 
----@class cuboid.Pair: cuboid.Position
----@field before table<integer, number> by measure
----@field after table<integer, number>
-
+---Cells with the columns `before1`, `after1`, `before2` and so on, by measure. Two cubes may each have members that the
+---other lacks, so the first dataset has the cells of `from`, and the second those that only `to` has.
 ---@class cuboid.Pairs
----@field [integer] cuboid.Pair
+---@field [integer] cuboid.Dataset
+---@field count integer of the cells in both
 ---@field fields cuboid.LaidField[]
 ---@field measures cuboid.LaidMeasure[]
 ---@field totals table<"before"|"after", table<integer, number>>
@@ -44,17 +41,6 @@ end
 ---@return cuboid.Side to
 function M.sides(options, owner) return side_of(options, "from", owner), side_of(options, "to", owner) end
 
----Two cubes may number their members differently.
----@param cell cuboid.Observation
----@return string
-local function by_path(cell)
-  local paths = {}
-  for field, heading in ipairs(cell) do
-    paths[field] = heading.member and table.concat(heading.member.path, "\0") or heading.key
-  end
-  return table.concat(paths, "\1")
-end
-
 ---@param from cuboid.Side
 ---@param to cuboid.Side
 ---@param by string[]
@@ -62,23 +48,34 @@ end
 ---@return cuboid.Pairs? pairs
 ---@return string? problem where a measure does not add up
 function M.pairs(from, to, by, measures)
-  local matched, pair_at = { totals = {} }, {}
+  local matched, sides = { totals = {} }, {}
   for index, side in ipairs { from, to } do
     local parts, problem = cells.parts(side.cube, by, measures, side.where)
     if not parts then return nil, problem end
-    local name = index == 1 and "before" or "after"
-    matched.fields, matched.measures, matched.totals[name] = parts.fields, parts.measures, parts.totals
-    for _, cell in ipairs(parts) do
-      local identity = from.cube == to.cube and cells.identity(cell, #by) or by_path(cell)
-      local pair = pair_at[identity]
-      if not pair then
-        pair = table.move(cell, 1, #by, 1, { cell[1], before = NOTHING, after = NOTHING })
-        matched[#matched + 1], pair_at[identity] = pair, pair
-      end
-      pair[name] = cell.values
+    local name, columns = index == 1 and "before" or "after", {}
+    for i, measure in ipairs(measures) do
+      columns[name .. i] = measure
     end
+    matched.fields, matched.measures, matched.totals[name] = parts.fields, parts.measures, parts.totals
+    sides[name] = parts.data:keep(columns)
   end
+  matched[1], matched[2] = sides.before:join(sides.after), sides.after:join(sides.before, "anti")
+  for i = 1, #measures do
+    matched[2] = matched[2]:compute("before" .. i, "nil")
+  end
+  matched.count = #matched[1] + #matched[2]
   return matched
+end
+
+---@param matched cuboid.Pairs
+---@param aggregate string such as "sum(before1)"
+---@return number total over all the cells
+function M.total(matched, aggregate)
+  local total = 0.0
+  for _, data in ipairs(matched) do
+    total = total + (data:group({}, { total = aggregate }):value "total" or 0)
+  end
+  return total
 end
 
 return M

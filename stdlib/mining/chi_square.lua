@@ -1,8 +1,8 @@
 ---`cuboid.chi_square`: whether a count falls among the members of one field regardless of another.
 local cells = require "cuboid.stdlib.mining.cells"
 local check = require "cuboid.schema.check"
+local cuboid = require "cuboid"
 local findings = require "cuboid.stdlib.mining.findings"
-local tails = require "cuboid.stdlib.mining.tails"
 
 local M = {}
 
@@ -10,8 +10,9 @@ local OPTIONS = { cube = "any", measure = "string", by = "table", where = "table
 local SMALL_EXPECTED, MOST_COMBINATIONS, MOST_FIELDS = 5, 2000000, 64
 
 ---@class cuboid.Contingency
----@field rows { heading: cuboid.Heading, sum: number, counts: table<table, number> }[] `counts` is by column
----@field columns { heading: cuboid.Heading, sum: number }[]
+---@field cells cuboid.Dataset every combination, with `observed`, `expected`, and the sums of its `row` and `column`
+---@field height integer
+---@field width integer
 ---@field sum number
 ---@field observed cuboid.Observations
 
@@ -22,48 +23,36 @@ local SMALL_EXPECTED, MOST_COMBINATIONS, MOST_FIELDS = 5, 2000000, 64
 local function tabulate(options, by)
   local observed, problem = cells.parts(options.cube, by, { options.measure }, options.where)
   if not observed then return check.fail("chi_square needs a count that adds up, but %s", problem) end
-  local counted, known = { rows = {}, columns = {}, sum = 0.0, observed = observed }, { {}, {} }
-  local function margin(field, heading, count)
-    local list = field == 1 and counted.rows or counted.columns
-    if not known[field][heading.id] then
-      list[#list + 1] = { heading = heading, sum = 0.0, counts = {} }
-      known[field][heading.id] = list[#list]
-    end
-    known[field][heading.id].sum = known[field][heading.id].sum + count
-    return known[field][heading.id]
+  local counts = observed.data:keep { observed = options.measure }
+  local wrong = counts:filter("observed < 0 or observed % 1 ~= 0"):value "observed"
+  if wrong then
+    local advice = 'use a measure with aggregate = "count"'
+    check.fail("chi_square needs counts, but %s has the value %s; %s", check.quote(options.measure), wrong, advice)
   end
-  for _, cell in ipairs(observed) do
-    local count = cell.values[1]
-    if count < 0 or count % 1 ~= 0 then
-      local advice = 'use a measure with aggregate = "count"'
-      check.fail("chi_square needs counts, but %s has the value %s; %s", check.quote(options.measure), count, advice)
-    end
-    if count > 0 then
-      margin(1, cell[1], count).counts[margin(2, cell[2], count)], counted.sum = count, counted.sum + count
-    end
-  end
-  check.limit(#counted.rows * #counted.columns, MOST_COMBINATIONS, "combinations", table.concat(by, " by "))
-  return counted
+  counts = counts:filter "observed > 0"
+  local rows, columns =
+    counts:group(by[1], { row = "sum(observed)" }), counts:group(by[2], { column = "sum(observed)" })
+  check.limit(#rows * #columns, MOST_COMBINATIONS, "combinations", table.concat(by, " by "))
+  local sum = rows:group({}, { sum = "sum(row)" }):value "sum" or 0
+  local all = rows:join(columns, "inner"):join(counts):compute("observed", "observed or 0")
+  all = all:compute("expected", "row * column / all", { all = sum })
+  return { cells = all, height = #rows, width = #columns, sum = sum, observed = observed }
 end
 
 ---@param counted cuboid.Contingency
 ---@return table<string, number>
 local function test(counted)
-  local height, width, statistic, small = #counted.rows, #counted.columns, 0.0, 0
+  local height, width = counted.height, counted.width
   if height < 2 or width < 2 then return { freedom = 0 } end
-  for _, row in ipairs(counted.rows) do
-    for _, column in ipairs(counted.columns) do
-      local expected = row.sum * column.sum / counted.sum
-      statistic = statistic + ((row.counts[column] or 0) - expected) ^ 2 / expected
-      small = small + (expected < SMALL_EXPECTED and 1 or 0)
-    end
-  end
+  local terms = { statistic = "sum((observed - expected) ^ 2 / expected)", small = "sum(expected < least)" }
+  local sums = counted.cells:group({}, terms, { least = SMALL_EXPECTED })
+  local statistic, small = assert(sums:value "statistic"), sums:value "small"
   local freedom = (height - 1) * (width - 1)
   return {
     cramers_v = math.sqrt(statistic / counted.sum / (math.min(height, width) - 1)),
     chi_square = statistic,
     freedom = freedom,
-    p_value = tails.chi_square(statistic, freedom),
+    p_value = cuboid.p_value("chi_square", statistic, freedom),
     sparse = small / (height * width),
   }
 end
@@ -71,16 +60,11 @@ end
 ---@param counted cuboid.Contingency
 ---@return cuboid.Grid
 local function residuals(counted)
-  local rows = {}
-  for _, row in ipairs(counted.rows) do
-    for _, column in ipairs(counted.columns) do
-      local observed, expected = row.counts[column] or 0, row.sum * column.sum / counted.sum
-      local variance = expected * (1 - row.sum / counted.sum) * (1 - column.sum / counted.sum)
-      local residual = variance > 0 and (observed - expected) / math.sqrt(variance) or nil
-      rows[#rows + 1] =
-        { row.heading, column.heading, values = { residual = residual, observed = observed, expected = expected } }
-    end
-  end
+  local residual = "(observed - expected) / sqrt(expected * (1 - row / all) * (1 - column / all))"
+  local rows = counted.cells
+    :compute("residual", residual, { all = counted.sum })
+    :keep({ "residual", "observed", "expected" })
+    :rows()
   return findings.grid({
     title = "Chi-square of " .. counted.observed.measures[1].label,
     fields = counted.observed.fields,

@@ -1,8 +1,8 @@
 ---`cuboid.correlation`: how measures move together across the cells of some fields.
 local cells = require "cuboid.stdlib.mining.cells"
 local check = require "cuboid.schema.check"
+local cuboid = require "cuboid"
 local findings = require "cuboid.stdlib.mining.findings"
-local tails = require "cuboid.stdlib.mining.tails"
 
 local M = {}
 
@@ -10,63 +10,39 @@ local OPTIONS =
   { cube = "any", measures = "table", by = "string|table", where = "table", method = "string", matrix = "boolean" }
 local FEWEST_CELLS, MOST_MEASURES = 3, 100
 
----Equal values share the mean of their ranks.
----@param values number[]
----@return number[]
-local function ranks_of(values)
-  local sorted, first, rank_of, ranks = table.move(values, 1, #values, 1, {}), 1, {}, {}
-  table.sort(sorted)
-  for i, value in ipairs(sorted) do
-    if value ~= sorted[first] then first = i end
-    rank_of[value] = (first + i) / 2
+---@param data cuboid.Dataset
+---@param column string
+---@return cuboid.Dataset? data as deviations from the mean, scaled so that no square overflows; nil if there are none
+local function centred(data, column)
+  local aggregates = { mean = "sum(%s / count)", least = "min(%s)", most = "max(%s)" }
+  for name, aggregate in pairs(aggregates) do
+    aggregates[name] = aggregate:format(column)
   end
-  for i, value in ipairs(values) do
-    ranks[i] = rank_of[value]
-  end
-  return ranks
-end
-
----@param values number[]
----@return number[]? deviations from their mean, scaled so that no square overflows; nil if all are the same
-local function centred(values)
-  local mean, widest, deviations = 0.0, 0.0, {}
-  for i, value in ipairs(values) do
-    mean = mean + (value - mean) / i
-  end
-  for _, value in ipairs(values) do
-    widest = math.max(widest, math.abs(value - mean))
-  end
+  local found = data:group({}, aggregates, { count = #data })
+  local mean, widest = found:value "mean", found:value "most" / 2 - found:value "least" / 2
   if widest <= 1e-14 * math.abs(mean) then return nil end
-  for i, value in ipairs(values) do
-    deviations[i] = (value - mean) / widest
-  end
-  return deviations
+  return data:compute(column, ("%s / widest - centre"):format(column), { widest = widest, centre = mean / widest })
 end
 
----@param observed table<string, number>[]
+---@param observed cuboid.Dataset
 ---@param a string
 ---@param b string
 ---@param method string
 ---@return { correlation: number?, cells: integer, p_value: number? }
 local function correlate(observed, a, b, method)
-  local firsts, seconds = {}, {}
-  for _, cell in ipairs(observed) do
-    if cell[a] and cell[b] then
-      firsts[#firsts + 1], seconds[#seconds + 1] = cell[a], cell[b]
-    end
+  local both = observed:keep({ x = a, y = b }):filter "x and y" ---@type cuboid.Dataset?
+  local count = #both
+  for _, column in ipairs { "x", "y" } do
+    both = both
+        and count >= FEWEST_CELLS
+        and centred(method == "spearman" and both:rank(column, column) or both, column)
+      or nil
   end
-  if method == "spearman" then
-    firsts, seconds = ranks_of(firsts), ranks_of(seconds)
-  end
-  local count, xs, ys = #firsts, centred(firsts), centred(seconds)
-  if count < FEWEST_CELLS or not xs or not ys then return { cells = count } end
-  local xx, xy, yy = 0.0, 0.0, 0.0
-  for i, x in ipairs(xs) do
-    xx, xy, yy = xx + x * x, xy + x * ys[i], yy + ys[i] * ys[i]
-  end
-  local r = math.max(-1.0, math.min(1.0, xy / math.sqrt(xx * yy)))
+  if not both then return { cells = count } end
+  local sums = both:group({}, { xx = "sum(x * x)", xy = "sum(x * y)", yy = "sum(y * y)" })
+  local r = math.max(-1.0, math.min(1.0, sums:value "xy" / math.sqrt(1.0 * sums:value "xx" * sums:value "yy")))
   local t = r * math.sqrt((count - 2) / (1 - r * r))
-  return { correlation = r, cells = count, p_value = tails.student(t, count - 2) }
+  return { correlation = r, cells = count, p_value = cuboid.p_value("t", t, count - 2) }
 end
 
 ---@param options table
@@ -75,18 +51,17 @@ function M.correlation(options)
   options = check.options(options, OPTIONS, "correlation")
   cells.require_options(options, "correlation", "by")
   local method = check.choice(options.method or "pearson", { "pearson", "spearman" }, 'option "method"')
-  local grid = cells.query(options.cube, check.list(options.by, 'option "by"'), options.measures, options.where)
-  local measures = grid:describe().measures
+  local observed = cells.leaves(options.cube, check.list(options.by, 'option "by"'), options.measures, options.where)
+  local measures = observed.measures
   local count, rows, headings, results = #measures, {}, {}, {}
   if count < 2 then check.fail "correlation needs two measures or more" end
   check.limit(count, MOST_MEASURES, "measures", "correlation")
-  local observed = cells.leaf_values(grid)
   for i, measure in ipairs(measures) do
     headings[i], results[i] = findings.heading(measure.name, measure.label), {}
   end
   for a = 1, count do
     for b = options.matrix and 1 or a + 1, count do
-      results[a][b] = results[b][a] or correlate(observed, measures[a].name, measures[b].name, method)
+      results[a][b] = results[b][a] or correlate(observed.data, measures[a].name, measures[b].name, method)
       local values = options.matrix and { correlation = results[a][b].correlation } or results[a][b]
       rows[#rows + 1] = { headings[a], headings[b], values = values }
     end

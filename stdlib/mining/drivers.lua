@@ -3,8 +3,7 @@ local cells = require "cuboid.stdlib.mining.cells"
 local change = require "cuboid.stdlib.mining.change"
 local check = require "cuboid.schema.check"
 local findings = require "cuboid.stdlib.mining.findings"
-local namesakes = require "cuboid.stdlib.namesakes"
-local numbers = require "cuboid.stdlib.numbers"
+local numbers = require "cuboid.schema.numbers"
 
 local M = {}
 
@@ -12,10 +11,6 @@ local OPTIONS =
   { cube = "any", measure = "string", where = "table", from = "table", to = "table", by = "string", top = "integer" }
 local NOT_ADDITIVE =
   "drivers cannot share out the change: %s. For a ratio, use price_volume_mix, or look at its two parts"
-
----@param pair cuboid.Pair
----@return number
-local function change_of(pair) return 1.0 * (pair.after[1] or 0) - (pair.before[1] or 0) end
 
 ---@param measure cuboid.LaidMeasure
 ---@param last table
@@ -29,23 +24,36 @@ local function columns(measure, last)
   }
 end
 
----@param pair cuboid.Pair
+---@param row cuboid.Finding
 ---@return number
-local function size_of_change(pair) return math.abs(change_of(pair)) end
+local function size_of(row) return row.values.size end
+
+---@param parts cuboid.Dataset[] with `size`
+---@param count integer
+---@param extra string? another column to keep
+---@return cuboid.Finding[] rows the largest, with `before` and `after`
+local function largest(parts, count, extra)
+  local rows = {}
+  for _, data in ipairs(parts) do
+    local own = data:sort("-size", count):keep({ "size", extra, before = "before1", after = "after1" }):rows()
+    table.move(own, 1, #own, #rows + 1, rows)
+  end
+  return findings.largest(rows, count, size_of)
+end
 
 ---The rest is the total less those shown. Each term is a row, so that the engine adds them up exactly.
 ---@param rows cuboid.Finding[]
----@param matched table
+---@param matched cuboid.Pairs
 local function add_others(rows, matched)
   local shown = #rows
-  local others = findings.heading(("(%d others)"):format(#matched - shown))
+  local others = findings.heading(("(%d others)"):format(matched.count - shown))
   for _, side in ipairs { "before", "after" } do
-    local has_others = false
-    for _, pair in ipairs(matched) do
-      has_others = has_others or not pair.is_shown and pair[side][1] ~= nil
+    local left = change.total(matched, ("count(%s1)"):format(side))
+    for i = 1, shown do
+      left = left - (rows[i].values[side] and 1 or 0)
     end
-    rows[#rows + 1] = has_others and { others, values = { [side] = matched.totals[side][1] or 0 } } or nil
-    for i = 1, has_others and shown or 0 do
+    rows[#rows + 1] = left > 0 and { others, values = { [side] = matched.totals[side][1] or 0 } } or nil
+    for i = 1, left > 0 and shown or 0 do
       rows[#rows + 1] = { others, values = { [side] = -(rows[i].values[side] or 0) } }
     end
   end
@@ -60,11 +68,12 @@ end
 local function within_field(from, to, options, top)
   local matched, problem = change.pairs(from, to, { options.by }, { options.measure })
   if not matched then return check.fail(NOT_ADDITIVE, problem) end
-  local rows = {}
-  for i, pair in ipairs(findings.largest(matched, #matched - 1 == top and #matched or top, size_of_change)) do
-    rows[i], pair.is_shown = { pair[1], values = { before = pair.before[1], after = pair.after[1] } }, true
+  local sized = {}
+  for i, data in ipairs(matched) do
+    sized[i] = data:compute("size", "abs(after1 - before1)")
   end
-  if #rows < #matched then add_others(rows, matched) end
+  local rows = largest(sized, matched.count - 1 == top and matched.count or top)
+  if #rows < matched.count then add_others(rows, matched) end
   return findings.grid({
     title = "Change in " .. matched.measures[1].label,
     fields = matched.fields,
@@ -88,35 +97,43 @@ local function is_compared(options, dimension)
   return false
 end
 
----Adds the members that moved further than the total did, and in its direction.
+---The members that moved further than the total did, and in its direction. `size` is by how much.
+---@param matched cuboid.Pairs
+---@return cuboid.Dataset[]
+local function exceptions_in(matched)
+  local moved, whole = change.total(matched, "sum(after1 - before1)"), change.total(matched, "sum(abs(before1))")
+  local constants, exceptions = { moved = moved, whole = whole, rounding = 1e-12 * (whole + math.abs(moved)) }, {}
+  for i, data in ipairs(matched) do
+    -- Where parts differ in sign, as in a profit, a member's share of the whole is that of its size.
+    data = data:compute("excess", "after1 - before1 - moved * (abs(before1) / whole)", constants)
+    exceptions[i] =
+      data:compute("size", "abs(excess)"):filter("size > rounding and sign(excess) * moved >= 0", constants)
+  end
+  return exceptions
+end
+
 ---@param rows table[]
----@param matched table
+---@param matched cuboid.Pairs
 ---@param seen table<string, boolean> the figures of coarser members, which a finer one need not repeat
 ---@param top integer
 local function add_exceptions(rows, matched, seen, top)
-  local moved, size = 0.0, 0.0
-  for _, pair in ipairs(matched) do
-    moved, size = moved + change_of(pair), size + math.abs(pair.before[1] or 0)
+  local field, exceptions, count = matched.fields[1], exceptions_in(matched), math.min(top, matched.count + 1)
+  local function figures_of(row)
+    return ("%s %.15g %.15g"):format(field.dimension, row.values.before or 0, row.values.after or 0)
   end
-  local field = matched.fields[1]
-  -- Where parts differ in sign, as in a profit, a member's share of the whole is that of its size.
-  local function excess_of(pair)
-    return change_of(pair) - (size > 0 and moved * math.abs(pair.before[1] or 0) / size or 0)
-  end
-  local function figures_of(pair)
-    return ("%s %.15g %.15g"):format(field.dimension, pair.before[1] or 0, pair.after[1] or 0)
-  end
-  local rounding = 1e-12 * (size + math.abs(moved))
-  local exceptions = findings.largest(matched, top, function(pair, least)
-    local excess = excess_of(pair)
-    local counts = excess * moved >= 0 and math.abs(excess) > math.max(rounding, least) and not seen[figures_of(pair)]
-    return counts and math.abs(excess) or nil
-  end)
-  local name_of = namesakes.namer(matched, 1, "label", exceptions)
-  for _, pair in ipairs(exceptions) do
-    local values = { before = pair.before[1], after = pair.after[1], excess = excess_of(pair) }
-    rows[#rows + 1] = { findings.heading(field.name, field.label), findings.heading(name_of(pair[1])), values = values }
-    seen[figures_of(pair)] = true
+  local fresh
+  repeat
+    local candidates = largest(exceptions, count, "excess")
+    fresh, count = {}, count * 4
+    for _, row in ipairs(candidates) do
+      fresh[#fresh + 1] = #fresh < top and not seen[figures_of(row)] and row or nil
+    end
+  until #fresh == top or #candidates * 4 < count
+  local _, name_of = findings.namers(fresh, 1, field.name, matched)
+  for _, row in ipairs(fresh) do
+    rows[#rows + 1] =
+      { findings.heading(field.name, field.label), findings.heading(name_of(row[1])), values = row.values }
+    seen[figures_of(row)] = true
   end
 end
 
@@ -131,7 +148,7 @@ local function across_fields(from, to, options, top)
     if not is_compared(options, field.dimension) then
       local matched, mismatch = change.pairs(from, to, { field.name }, { options.measure })
       if matched then add_exceptions(rows, matched, seen, top) end
-      if matched and #matched > 1 then measure = matched.measures[1] end
+      if matched and matched.count > 1 then measure = matched.measures[1] end
       problem = mismatch or problem
     end
   end
@@ -142,7 +159,7 @@ local function across_fields(from, to, options, top)
       check.quote(options.measure)
     )
   end
-  rows = findings.largest(rows, top, function(row) return math.abs(row.values.excess) end)
+  rows = findings.largest(rows, top, size_of)
   return findings.grid({
     title = "Change in " .. measure.label,
     fields = { { name = "field" }, { name = "member" } },

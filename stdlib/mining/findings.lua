@@ -23,33 +23,39 @@ local PLACE = "(place)"
 ---@return { key: string, label: string }
 function M.heading(key, label) return { key = key, label = label or key } end
 
----The items of the greatest size, largest first. Ties keep their order.
+---The rows of the greatest size, largest first. Ties keep their order.
 ---@generic T
----@param items T[]
+---@param rows T[]
 ---@param count integer
----@param size_of fun(item: T, least: number): number? nil leaves the item out, as does any size up to `least`
+---@param size_of fun(row: T): number
 ---@return T[]
-function M.largest(items, count, size_of)
-  local places, sizes, least, largest = {}, {}, -math.huge, {}
-  local function cut()
-    table.sort(places, function(a, b) return sizes[a] > sizes[b] or sizes[a] == sizes[b] and a < b end)
-    for i = #places, math.min(count, #places) + 1, -1 do
-      sizes[places[i]], places[i] = nil, nil
-    end
-    least = sizes[places[count]] or least
+function M.largest(rows, count, size_of)
+  local sorted, sizes, places = table.move(rows, 1, #rows, 1, {}), {}, {}
+  for place, row in ipairs(rows) do
+    sizes[row], places[row] = size_of(row), place
   end
-  for place, item in ipairs(items) do
-    local size = size_of(item, least)
-    if size and size > least then
-      places[#places + 1], sizes[place] = place, size
-      if #places // 2 > count then cut() end
-    end
+  table.sort(sorted, function(a, b) return sizes[a] > sizes[b] or sizes[a] == sizes[b] and places[a] < places[b] end)
+  return table.move(sorted, 1, math.min(count, #sorted), 1, {})
+end
+
+---Names for the headings of one field, which tell them from their namesakes among all the cells that were read.
+---@param rows cuboid.Finding[]
+---@param field integer
+---@param name string the field's
+---@param among cuboid.Dataset[]?
+---@return fun(heading: table): string key_of
+---@return fun(heading: table): string label_of
+function M.namers(rows, field, name, among)
+  local texts, rivals = {}, {}
+  for i, row in ipairs(rows) do
+    rivals[i] = { row[field] }
+    if row[field].member then table.move({ row[field].key, row[field].label }, 1, 2, #texts + 1, texts) end
   end
-  cut()
-  for i, place in ipairs(places) do
-    largest[i] = items[place]
+  for _, data in ipairs(texts[1] and among or {}) do
+    local named = data:named(name, texts):group(name):rows()
+    table.move(named, 1, #named, #rivals + 1, rivals)
   end
-  return largest
+  return namesakes.namer(rivals, 1, "key"), namesakes.namer(rivals, 1, "label")
 end
 
 ---@param findings cuboid.Findings
@@ -64,7 +70,7 @@ end
 
 ---@param findings cuboid.Findings
 ---@param rows cuboid.Finding[] in the order to show; those with the same headings are added up
----@param among table[]? all the cells that were read, among which a member may have namesakes
+---@param among cuboid.Dataset[]? all the cells that were read, among which a member may have namesakes
 ---@return cuboid.Grid
 function M.grid(findings, rows, among)
   local ws, facts, names, map = cuboid.open(nil, { threads = 1 }), {}, {}, {}
@@ -73,8 +79,7 @@ function M.grid(findings, rows, among)
     row.values[PLACE] = i
   end
   for field, described in ipairs(findings.fields) do
-    local key_of = namesakes.namer(among or rows, field, "key", rows)
-    local label_of = namesakes.namer(among or rows, field, "label", rows)
+    local key_of, label_of = M.namers(rows, field, described.name, among)
     local name, column, members, seen = free_name(findings, described.name), "key " .. field, {}, {}
     for i, row in ipairs(rows) do
       local key = key_of(row[field])

@@ -15,45 +15,35 @@ local OPTIONS = {
   from = "table",
   to = "table",
 }
-local REVENUE, UNITS = 1, 2
+local EFFECTS = { "volume", "mix", "price", "new", "lost" }
 
----@param side table<integer, number>
----@return boolean whether it has a price
-local function is_sold(side) return (side[UNITS] or 0) ~= 0 end
-
----How the units grew, over the members that were sold on both sides.
----@param matched cuboid.Pair[]
----@return number
-local function growth_of(matched)
-  local before, after = 0.0, 0.0
-  for _, pair in ipairs(matched) do
-    if is_sold(pair.before) and is_sold(pair.after) then
-      before, after = before + pair.before[UNITS], after + pair.after[UNITS]
-    end
-  end
-  return before ~= 0 and after / before or 1
-end
-
----@param pair cuboid.Pair
----@param growth number
----@return table<string, number>
-local function effects_of(pair, growth)
-  local effects = { before = pair.before[REVENUE], after = pair.after[REVENUE] }
-  local before, after = 1.0 * (effects.before or 0), 1.0 * (effects.after or 0)
-  if is_sold(pair.before) and is_sold(pair.after) then
-    local at_old_price = before * pair.after[UNITS] / pair.before[UNITS]
-    effects.volume, effects.mix, effects.price =
-      before * growth - before, at_old_price - before * growth, after - at_old_price
-  else
-    effects[is_sold(pair.after) and "new" or is_sold(pair.before) and "lost" or "price"] = after - before
-  end
+-- Revenue is the first measure, and units the second. A member with units has a price.
+local SOLD_BEFORE, SOLD_AFTER = "before2 ~= 0", "after2 ~= 0"
+local SOLD_TWICE = ("%s and %s"):format(SOLD_BEFORE, SOLD_AFTER)
+local FORMULAS = {
+  { "was", "before1 or 0" },
+  { "change", "after1 - was" },
+  { "at_old_price", ("if %s then was * (after2 / before2)"):format(SOLD_TWICE) },
+  { "volume", "if at_old_price then was * growth - was" },
+  { "mix", "if at_old_price then at_old_price - was * growth" },
+  { "new", ("if %s and not at_old_price then change"):format(SOLD_AFTER) },
+  { "lost", ("if %s and not at_old_price then change"):format(SOLD_BEFORE) },
+  { "price", "if at_old_price then after1 - at_old_price elseif not (new or lost) then change" },
   -- To the fourteenth digit of the revenue, past which a difference is only rounding.
-  local size = math.max(math.abs(before), math.abs(after), math.abs(effects.mix or 0))
-  local decimals = ("%%.%df"):format(size > 0 and math.min(math.max(13 - math.floor(math.log(size, 10)), 0), 99) or 0)
-  for _, name in ipairs { "volume", "mix", "price", "new", "lost" } do
-    effects[name] = effects[name] and tonumber(decimals:format(effects[name]))
+  { "decimals", "max(13 - (floor(log10(max(abs(was), abs(after1), abs(mix)))) or 13), 0)" },
+}
+
+---@param data cuboid.Dataset
+---@param growth number of the units, over the members that were sold on both sides
+---@return cuboid.Finding[]
+local function effects_in(data, growth)
+  for _, formula in ipairs(FORMULAS) do
+    data = data:compute(formula[1], formula[2], { growth = growth })
   end
-  return effects
+  for _, name in ipairs(EFFECTS) do
+    data = data:compute(name, ("round(%s, decimals)"):format(name))
+  end
+  return data:keep({ before = "before1", after = "after1", table.unpack(EFFECTS) }):rows()
 end
 
 ---@param options table
@@ -66,11 +56,11 @@ function M.price_volume_mix(options)
   local matched, problem = change.pairs(from, to, by, { options.revenue, options.units })
   if not matched then return check.fail("price_volume_mix needs revenue and units that add up, but %s", problem) end
 
-  local growth, rows = growth_of(matched), {}
-  for i, pair in ipairs(matched) do
-    rows[i] = table.move(pair, 1, #by, 1, { values = effects_of(pair, growth) })
-  end
-  local revenue, measures = matched.measures[REVENUE], {}
+  local before = change.total(matched, ("sum(if %s then before2)"):format(SOLD_TWICE))
+  local growth = before ~= 0 and change.total(matched, ("sum(if %s then after2)"):format(SOLD_TWICE)) / before or 1
+  local rows, added = effects_in(matched[1], growth), effects_in(matched[2], growth)
+  table.move(added, 1, #added, #rows + 1, rows)
+  local revenue, measures = matched.measures[1], {}
   for i, name in ipairs { "before", "volume", "mix", "price", "new", "lost", "after" } do
     measures[i] = { name = name, format = revenue.format }
   end

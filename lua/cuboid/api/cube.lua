@@ -122,12 +122,15 @@ end
 ---@return integer written
 function Cube:scale(measure, slice, factor) return require("cuboid.write.cells").scale(self, measure, slice, factor) end
 
----Gives each leaf of a slice a formula's value there.
+---Gives each leaf of a slice a formula's value there. With a dataset, the formula reads its columns.
 ---@param measure string
----@param slice table
+---@param slice table|cuboid.Dataset
 ---@param formula string
 ---@return integer written
-function Cube:copy(measure, slice, formula) return require("cuboid.write.cells").copy(self, measure, slice, formula) end
+function Cube:copy(measure, slice, formula)
+  local is_dataset = getmetatable(slice) and require("cuboid.api.dataset").is_dataset(slice)
+  return require(is_dataset and "cuboid.api.dataset" or "cuboid.write.cells").copy(self, measure, slice, formula)
+end
 
 ---Shares an amount among the leaves of a slice.
 ---@param measure string

@@ -120,6 +120,10 @@ function Grid:layout(options)
   return layouts().of(shape_of(self, "layout"), check.options(options, LAYOUT_OPTIONS, "grid:layout"))
 end
 
+---Its rows but the totals, to compute on.
+---@return cuboid.Dataset
+function Grid:dataset() return require("cuboid.api.dataset").of_grid(shape_of(self, "dataset")) end
+
 ---A copy of the request that it answers; nil for facts and differences.
 ---@return table?
 function Grid:request() return require("cuboid.schema.data").copy(shape_of(self, "request").request) end

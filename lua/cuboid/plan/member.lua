@@ -35,7 +35,7 @@ end
 ---@param former core.Outline
 ---@param outline core.Outline
 ---@return boolean
-local function is_same_in(id, former, outline)
+function M.is_same_in(id, former, outline)
   if id >= #outline then return false end
   local key, _, _, parent = outline:member(id)
   local former_key, _, _, former_parent = former:member(id)
@@ -49,7 +49,7 @@ local function check_alive(member)
     check.fail("%s has been dropped and defined again since this member was found; find it again", dimension.title)
   end
   if not former or former == dimension.outline then return end
-  if not is_same_in(member[ID], former, dimension.outline) then
+  if not M.is_same_in(member[ID], former, dimension.outline) then
     local key = check.quote((former:member(member[ID])))
     check.fail("the member %s has been taken back out of %s since it was found; find it again", key, dimension.title)
   end

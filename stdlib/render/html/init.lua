@@ -3,7 +3,7 @@ local charts = require "cuboid.stdlib.render.chart"
 local check = require "cuboid.schema.check"
 local crosstab = require "cuboid.stdlib.render.html.crosstab"
 local escape = require("cuboid.stdlib.render.markup").escape
-local numbers = require "cuboid.stdlib.numbers"
+local numbers = require "cuboid.schema.numbers"
 local page = require "cuboid.stdlib.render.html.page"
 
 local M = {}

@@ -4,7 +4,7 @@
 ---    cube:get(measure, where)
 ---      What it does.
 ---      > print(sales:get("revenue", {}))
-local FILES = { "models", "queries", "whatif", "analysis", "data", "workspaces", "live" }
+local FILES = { "models", "queries", "whatif", "analysis", "datasets", "data", "workspaces", "live" }
 
 ---@class cuboid.HelpEntry
 ---@field name string such as "cube:get"

@@ -1,0 +1,207 @@
+---The operations of a dataset that depend on what its members are.
+local check = require "cuboid.schema.check"
+local core = require "cuboid.core"
+local data = require "cuboid.schema.data"
+local datasets = require "cuboid.api.dataset.rows"
+local member = require "cuboid.plan.member"
+local trees = require "cuboid.formula.tree"
+
+local M = {}
+
+local WEIGHT, SIZE, MATCH = "\2weight", "\2size", "\2match"
+local ROUNDING = { op = "number", text = "1e-13" }
+local of = trees.of
+
+---@param engine core.Engine
+---@param frame core.Frame
+---@param field cuboid.DataField
+---@return table<string, integer> ids of the field's members there, by path
+local function ids_by_path(engine, frame, field)
+  local distinct, outline, ids = core.group(engine, frame, { { column = field.name } }), field.outline, {}
+  for row = 1, #distinct do
+    local id = distinct:value(field.name, row) --[[@as integer]]
+    local path, above = field.attribute and outline:value(field.attribute, id) or "", not field.attribute and id or nil
+    while above do
+      local key, _, _, parent = outline:member(above)
+      path, above = key .. "\0" .. path, parent
+    end
+    ids[path] = id
+  end
+  return ids
+end
+
+---Another workspace, or another state of this one, may number the members differently.
+---@param rows cuboid.Rows
+---@param field cuboid.DataField
+---@param frame core.Frame another dataset's
+---@param theirs cuboid.DataField
+---@return core.Frame frame with the ids of `rows`, less the members that those lack
+local function renumbered(rows, field, frame, theirs)
+  if field.outline == theirs.outline and field.attribute == theirs.attribute then return frame end
+  local own, matches = ids_by_path(rows.engine, rows.frame, field), {}
+  for path, id in pairs(ids_by_path(rows.engine, frame, theirs)) do
+    matches[#matches + 1] = own[path] and { id, value = own[path] }
+  end
+  frame = frame:join(core.cells(rows.engine, { field.name }, MATCH, matches), { field.name }, "inner")
+  return frame:with(field.name, frame, MATCH):renamed { [MATCH] = false }
+end
+
+---@param rows cuboid.Rows
+---@param other cuboid.Rows
+---@param kind "left"|"inner"|"anti"
+---@return cuboid.Rows
+function M.joined(rows, other, kind)
+  local frame, on, fields = other.frame, {}, table.move(rows.fields, 1, #rows.fields, 1, {})
+  for _, theirs in ipairs(other.fields) do
+    local field = rows.fields[check.index_of(rows.fields, theirs.name)]
+    if field then frame = renumbered(rows, field, frame, theirs) end
+    table.insert(field and on or fields, field and field.name or theirs)
+  end
+  local multiplies = other.has_repeats or #on < #other.fields
+  if kind == "anti" then return datasets.with(rows, rows.frame:join(frame, on, "anti")) end
+  if multiplies and kind == "left" then
+    check.fail 'the other dataset may have several rows for one of these; group it first, or join with "inner"'
+  end
+  for _, name in ipairs(other.columns) do
+    if rows.frame:has(datasets.stored(name)) then
+      check.fail("both datasets have the column %s; rename one with keep", check.quote(name))
+    end
+  end
+  local widened = data.merged(rows, { fields = fields, has_repeats = rows.has_repeats or other.has_repeats })
+  return datasets.with_columns(
+    widened,
+    rows.frame:join(frame, on, multiplies and "every" or kind),
+    table.unpack(other.columns)
+  )
+end
+
+---@param rows cuboid.Rows
+---@param field cuboid.DataField
+---@param names string[]
+---@return cuboid.Rows
+function M.named(rows, field, names)
+  local outline, is_wanted, labelled = field.outline, {}, {}
+  if field.attribute then check.fail("%s is an attribute, and has no members", check.quote(field.name)) end
+  for _, name in ipairs(names) do
+    check.type(name, "string", "a member's name")
+    is_wanted[name] = true
+  end
+  local settings = field.source and field.source.axis.dimension.settings or {}
+  for _, texts in pairs(settings.labels or {}) do
+    for id, text in pairs(texts) do
+      labelled[#labelled + 1] = is_wanted[text] and type(id) == "number" and id < #outline and id or nil
+    end
+  end
+  local selection = outline:named(names) | outline:exactly(labelled)
+  return datasets.with(rows, (rows.frame:split { { column = field.name, selection = selection } }))
+end
+
+---@param rows cuboid.Rows
+---@param field cuboid.DataField
+---@param frame core.Frame
+---@return cuboid.Rows rows of which none includes another, in that field
+local function without_parents(rows, field, frame)
+  local fields = table.move(rows.fields, 1, #rows.fields, 1, {})
+  fields[check.index_of(fields, field.name)] = data.merged(field, { has_parents = false })
+  return datasets.with(rows, frame, { fields = fields })
+end
+
+---@param rows cuboid.Rows
+---@param field cuboid.DataField
+---@return cuboid.Rows
+function M.leaves(rows, field)
+  local source, outline = field.source, field.outline
+  if not source or field.attribute then return rows end
+  local ends = source.is_tree and outline:everything() - (outline:between() - outline:leaves(1))
+    or outline:at_level(source.level --[[@as integer]])
+  local frame = rows.frame:split { { column = field.name, selection = ends } }
+  return without_parents(rows, field, frame)
+end
+
+---A member's own part is its weighted value, less those of its children.
+---@param rows cuboid.Rows
+---@param field cuboid.DataField
+---@param top any
+---@return cuboid.Rows
+function M.parts(rows, field, top)
+  if not field.has_parents then return rows end
+  local name, outline = field.name, field.outline
+  local top_id = top ~= nil and member.find(assert(field.source).axis.dimension, top) or nil
+  local own = top_id and rows.frame:split { { column = name, selection = outline:under { top_id } } } or rows.frame
+  own = own:ascend { outline = outline, column = name, top = top_id, weight = WEIGHT }
+  local _, below = own:split { { column = name, selection = outline:exactly { top_id } } }
+  below = below:parents(name, name, outline, 1):filled { name }
+  local keys, order, values, columns = {}, {}, {}, {}
+  for i, each in ipairs(rows.fields) do
+    keys[i], order[i] =
+      { column = each.name }, { column = each.name, grouping = not each.attribute and each.grouping or nil }
+  end
+  for i, column in ipairs(rows.columns) do
+    local stored = datasets.stored(column)
+    local weighted = of("*", stored, WEIGHT)
+    local size = { op = "call", name = "abs", weighted }
+    own = datasets.computed(rows, datasets.computed(rows, own, SIZE .. i, size), stored, weighted)
+    below = datasets.computed(rows, datasets.computed(rows, below, SIZE .. i, size), stored, of("neg", weighted))
+    columns[i], values[#values + 1] = stored, { name = stored, column = stored, reduce = "sum" }
+    values[#values + 1] = { name = SIZE .. i, column = SIZE .. i, reduce = "sum" }
+  end
+  local frame = core.group(rows.engine, { own, below }, keys, values)
+  for i, stored in ipairs(columns) do
+    local counts = of(">", { op = "call", name = "abs", trees.name(stored) }, of("*", SIZE .. i, ROUNDING))
+    frame = datasets.computed(rows, frame, stored, of("if", counts, stored))
+  end
+  return without_parents(rows, field, frame:filled(columns):sort(order))
+end
+
+---@param rows cuboid.Rows
+---@param axis cuboid.Axis
+---@param cube cuboid.Cube
+---@return string name of the field that holds the axis's leaves
+local function leaf_field(rows, axis, cube)
+  local dimension, found = axis.dimension, nil
+  for _, field in ipairs(rows.fields) do
+    local source = field.source
+    if source and source.axis.dimension == dimension and not field.attribute and source.level == axis.grain then
+      found = field
+    end
+  end
+  if not found then check.fail("the dataset lacks the leaves of %s, which %s has", dimension.title, cube.title) end
+  if found.has_parents then
+    check.fail("%s has parents beside their children; call leaves or parts first", check.quote(found.name))
+  end
+  local held = rows.frame:members(found.name, found.outline)
+  for _, virtual in pairs(dimension.virtual) do
+    if virtual.id < #found.outline and held:has(virtual.id) then
+      check.fail("%s is calculated, so it cannot be written; name real members", virtual.title)
+    end
+  end
+  local ids = found.outline ~= dimension.outline and held:frame(found.name)
+  for row = 1, ids and #ids or 0 do
+    if
+      not member.is_same_in(assert(ids):value(found.name, row) --[[@as integer]], found.outline, dimension.outline)
+    then
+      check.fail("%s has lost members since the dataset was made; make it again", dimension.title)
+    end
+  end
+  return found.name
+end
+
+---@param rows cuboid.Rows
+---@param cube cuboid.Cube
+---@param name string
+---@param text string
+---@return core.Frame cells the cube's leaves, and the formula's value as `name`
+function M.cells_of(rows, cube, name, text)
+  local columns, keys = { name }, {}
+  for i, axis in ipairs(cube.axes) do
+    columns[i + 1] = leaf_field(rows, axis, cube)
+    keys[i] = { column = columns[i + 1] }
+  end
+  if (rows.has_repeats or #rows.fields > #keys) and #core.group(rows.engine, rows.frame, keys) < #rows.frame then
+    check.fail("the dataset has several rows for one cell of %s; group them first", cube.title)
+  end
+  local frame = rows.frame:compute(name, datasets.expression(rows, text))
+  return frame:project(columns, { name, table.unpack(check.names(cube.axes)) })
+end
+
+return M
