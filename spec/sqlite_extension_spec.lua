@@ -176,6 +176,18 @@ SELECT amount FROM t WHERE city = 'Chur' AND account = 'Profit';]]
     assert.matches("create it as temp", shell("SELECT * FROM t;", "granting.db"))
   end)
 
+  it("keeps a tree's upper rows under a filter on its attribute", function()
+    folder:write(
+      "tree.lua",
+      [[local ws = ...
+      local rows = { { id = "All", type = "" }, { id = "Rent", up = "All", type = "cost" } }
+      ws:dimension("account", { source = rows, key = "id", parent = "up", attributes = "type" })
+      ws:cube("ledger", { dimensions = "account", measures = "amount" }):load { { id = "Rent", amount = 9 } }]]
+    )
+    local sql = "CREATE VIRTUAL TABLE t USING cuboid(model = 'tree.lua', rows = 'account.type, account');"
+    assert.equal("All\nRent\n", shell(sql .. "SELECT account FROM t WHERE account_type = 'cost';"))
+  end)
+
   it("has rows that add up by default, where a dimension is parent-child", function()
     folder:write(
       "tree.lua",

@@ -65,7 +65,7 @@ describe("features together:", function()
   it("a time function shows only where a leaf is selected", function()
     sales:calc("so_far", 'to_date(units, "month", "sum")')
     local grid = sales:query { rows = "time.weekday", measures = "so_far", where = { time = "2024-01-09" } }
-    assert.same({ { ["time.weekday"] = "Tuesday", so_far = 2 } }, grid:records())
+    assert.same({ { ["time.weekday"] = "Tuesday", so_far = 3 } }, grid:records())
     assert.is_nil(sales:get("so_far", { time = "2024-01-09", ["time.month"] = { except = "2024-01" } }))
   end)
 
@@ -219,6 +219,32 @@ describe("features together:", function()
     assert.same({ 16, 16 }, { sales:get("a", own), sales:get("c", own) })
     local second = { time = "2024-01-02", shop = "Bern" }
     assert.same({ 8, 8 }, { sales:get("a", second), sales:get("c", second) })
+  end)
+
+  it("a formula at the leaves may not multiply totals unawares", function()
+    for _, shape in ipairs { "cumulative(%s)", 'share(%s, "shop")', "(%s)[shop = all]" } do
+      local function define() sales:calc("wrong", shape:format "units * units", { at = "leaves" }) end
+      assert.error_matches(define, "reads a product of measures at a total")
+    end
+    sales:model 'ytd = cumulative(units * units, "sum")\nbern = (units * units)[shop = "Bern"]'
+    local where = { time = "2024-01-02", shop = "Bern" }
+    assert.same({ 1 + 4, 4 }, { sales:get("ytd", where), sales:get("bern", where) })
+  end)
+
+  it("the day that where names has a day before it, whatever the weekday on the axis", function()
+    sales:calc("before", "lag(units)")
+    local grid = sales:query { rows = "time.weekday", measures = "before", where = { time = "2024-01-02" } }
+    assert.same({ { ["time.weekday"] = "Tuesday", before = 1 } }, grid:records())
+  end)
+
+  it("a formula reads a tree's attribute from the axis that shows it", function()
+    local source = tables.rows "id up type; all _ mixed; rent all cost"
+    ws:dimension("account", { source = source, key = "id", parent = "up", attributes = "type" })
+    local ledger = ws:cube("ledger", { dimensions = "account", measures = "v" })
+    ledger:load { { id = "rent", v = 3 } }
+    ledger:calc("cost", 'if account.type == "cost" then v')
+    local grid = ledger:query { rows = { "account.type", "account" }, measures = "cost" }
+    assert.same({ "all", 3, "rent", 3 }, { grid[1].account, grid[1].cost, grid[2].account, grid[2].cost })
   end)
 
   it("a source whose shop is a constant is read both by shop and in total", function()

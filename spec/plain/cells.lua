@@ -43,9 +43,9 @@ end
 local function listed_groups(cube, view, view_groups)
   local listed = lists.filter(view_groups, function(group) return holds_leaf(group, places.leaves(cube, view)) end)
   for _, group in ipairs(view_groups) do
-    local is_sure = holds_leaf(group, cube.source and view.is_leaf or places.leaves(cube, view))
+    local is_sure = holds_leaf(group, places.leaves(cube, view))
     if not is_sure and holds_leaf(group, reach.of_all(cube, view, cube:all_measures())) then
-      verdict.unsettled "whether `empty` lists an own leaf that only a live source or another cube has"
+      verdict.unsettled "whether `empty` lists an own leaf that only another cube has"
     end
   end
   return #listed > 0 and listed or verdict.unsettled "what `empty` shows of nothing"

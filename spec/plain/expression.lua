@@ -7,7 +7,6 @@ local places = require "spec.plain.places"
 local references = require "spec.plain.references"
 local siblings = require "spec.plain.siblings"
 local traits = require "spec.plain.traits"
-local verdict = require "spec.plain.verdict"
 
 local M = {}
 
@@ -22,14 +21,8 @@ function M.combine(workspace, tree, is_exact, read)
   return settle(formula.to_number(formula.evaluate(tree, { inputs = inputs, functions = workspace.functions })))
 end
 
----A formula at the leaves might work an expression out before or after adding up the leaves of another cell.
 local function reader_of(tree, value_of)
-  return function(place)
-    for _, group in pairs(place.at_leaves and tree[1] ~= "name" and tree[1] ~= "dotted" and place.groups or {}) do
-      if not group.is_leaf then verdict.unsettled "an expression over many leaves, in a formula at the leaves" end
-    end
-    return M.evaluate(tree, place, value_of)
-  end
+  return function(place) return M.evaluate(tree, place, value_of) end
 end
 
 local function read_dotted(tree, coordinates, place, value_of)

@@ -4,7 +4,6 @@ local lists = require "spec.plain.lists"
 local number = require "spec.plain.number"
 local outline = require "spec.plain.outline"
 local selection = require "spec.plain.selection"
-local verdict = require "spec.plain.verdict"
 local views = require "spec.plain.view"
 
 local M = {}
@@ -45,13 +44,13 @@ local function weight_in(view, anchor, member)
   return weight
 end
 
-local function signed_group(view, anchor, members, positions, is_leaf)
+local function signed_group(view, anchor, selected, positions, is_leaf)
   local weights = {}
-  members = lists.filter(members, function(member)
+  local members = lists.filter(selected, function(member)
     weights[member] = weight_in(view, anchor, member)
     return weights[member]
   end)
-  return { positions = positions, members = members, weights = weights, is_leaf = is_leaf }
+  return { positions = positions, selected = selected, members = members, weights = weights, is_leaf = is_leaf }
 end
 
 local function common_ancestor(view, members, leaves)
@@ -74,31 +73,31 @@ local function leaves_of(cube, view)
   return leaves
 end
 
-local function parent_child_groups(view, choice, fields, leaves)
-  local field, members = fields[1], selection.members(view, choice)
-  if #fields > 1 then
-    verdict.unsettled "a parent-child dimension twice on the axes"
-  elseif field and field.attribute then
-    return lists.map(split(view, choice, fields), function(group)
-      local anchor = common_ancestor(view, group.members, leaves)
-      local signed = signed_group(view, anchor, group.members, group.positions, choice.names_leaf)
-      signed.selected = group.members
-      return signed
-    end)
-  end
-
-  local anchor = choice.entries == 1 and choice.member
-    or choice.filters and common_ancestor(view, members, field and choice.shown_leaves or leaves)
-    or outline.TOP
-  if not field then return { signed_group(view, anchor, members, {}, choice.names_leaf) } end
-  local groups = {}
+---A row for each member from the anchor down, over those of a part that lie under it.
+local function rows_of(view, choice, field, anchor, part)
+  local groups, is_in_part = {}, lists.set(part.members)
   for _, shown in ipairs(outline.subtree(view.hierarchy, anchor)) do
-    local below = lists.filter(outline.subtree(view.hierarchy, shown), function(member) return choice.set[member] end)
+    local below = lists.filter(outline.subtree(view.hierarchy, shown), function(member) return is_in_part[member] end)
     if #below > 0 then
-      local positions = { [field] = views.position(field, shown) }
+      local positions = lists.with(part.positions, field, views.position(field, shown))
       groups[#groups + 1] = signed_group(view, shown, below, positions, choice.names_leaf or view.is_leaf[shown])
-      groups[#groups].selected = below
     end
+  end
+  return groups
+end
+
+local function parent_child_groups(view, choice, fields, leaves)
+  local attributes = lists.filter(fields, function(field) return field.attribute end)
+  local tree = lists.filter(fields, function(field) return not field.attribute end)[1]
+  local anchor = choice.entries == 1 and choice.member
+    or choice.filters and common_ancestor(view, selection.members(view, choice), tree and choice.shown_leaves or leaves)
+    or outline.TOP
+  local groups = {}
+  for _, part in ipairs(split(view, choice, attributes)) do
+    local top = attributes[1] and not tree and common_ancestor(view, part.members, leaves) or anchor
+    local found = tree and rows_of(view, choice, tree, top, part)
+      or { signed_group(view, top, part.members, part.positions, choice.names_leaf) }
+    table.move(found, 1, #found, #groups + 1, groups)
   end
   return groups
 end
@@ -129,8 +128,8 @@ end
 function M.signed_for(cube, view, group, leaves)
   local choice = view.dimension.is_parent_child and group.choice
   if not choice then return group end
-  local field, is_named = group.fields[1], choice.entries == 1 and choice.member
-  if field and not field.attribute or not field and is_named then return group end
+  local is_shown = lists.filter(group.fields, function(field) return not field.attribute end)[1]
+  if is_shown or not group.fields[1] and choice.entries == 1 and choice.member then return group end
   return M.of(cube, group.view, group.choice, group.fields, leaves)[group.place]
 end
 

@@ -147,7 +147,7 @@ end
 function M.load(cube, source, options)
   local job = { cube = cube, map = options.map or {}, columns = rows.columns(source), trees = {} }
   job.measures = cube:measures_named(options.measures)
-  job.slice = options.where and selection.choose(cube, options.where)
+  job.slice = options.where and selection.choose(cube, options.where, true)
   local incoming = {}
   for _, row in ipairs(source) do
     local fact, declined = verdict.try(read_fact, job, row)

@@ -5,7 +5,6 @@ local number = require "spec.plain.number"
 local outline = require "spec.plain.outline"
 local places = require "spec.plain.places"
 local plans = require "spec.plain.plans"
-local verdict = require "spec.plain.verdict"
 local views = require "spec.plain.view"
 
 local M = {}
@@ -27,7 +26,6 @@ local function count_distinct(cube, measure, facts)
   local field, seen, count = views.field(cube, measure.of), {}, 0
   for _, fact in ipairs(facts) do
     local position = views.position(field, fact.members[field.view])
-    if field.attribute and position.key == "" then verdict.unsettled "whether a blank attribute is a distinct value" end
     count = count + (seen[position.rank] and 0 or 1)
     seen[position.rank] = true
   end

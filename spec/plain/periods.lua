@@ -148,15 +148,11 @@ end
 ---@return table? change
 ---@return table? earlier
 function FUNCTIONS.change(call, since)
-  local is_level = type(since) == "string"
-  if is_level and not (call.period and path_from(call, call.period, since)) then
-    verdict.unsettled "whether a change is empty or the whole value, where there is no parallel period"
+  local function back(count)
+    if type(since) == "string" then return FUNCTIONS.ago(call, since, count) end
+    return FUNCTIONS.lag(call, count * (since or 1))
   end
-  local now, earlier =
-    call.read(call.place.groups[call.view]), (is_level and FUNCTIONS.ago or FUNCTIONS.lag)(call, since)
-  if not places.are_same(now, read_period(call, call.period)) then
-    verdict.unsettled "whether a change sees the part of its own period that `where` hides"
-  end
+  local now, earlier = back(0), back(1)
   return number.subtract(now, earlier), earlier
 end
 
@@ -177,8 +173,7 @@ function M.call(name, arguments, place, read)
   local period, stands_in = places.member_of(view, place.groups[view])
   local may_shift_selection = type(arguments[1]) == "string" and (name == "ago" or name:find "change")
   if stands_in or not (period or may_shift_selection) then return nil end
-  local call = { place = place, view = view, period = period }
-  function call.read(group) return read(places.moved(place, view, group)) end
+  local call = { place = place, view = view, period = period, read = places.reader_beside(place, view, read) }
   return FUNCTIONS[name](call, table.unpack(arguments))
 end
 

@@ -142,7 +142,6 @@ local function finest_field(view, fields)
   local function depth(field) return field.level and field.level.hierarchy.depth[field.level] or 0 end
   local finest = fields[1]
   for _, field in ipairs(fields) do
-    if field.attribute then verdict.unsettled "the cell's member beside an attribute on the axes" end
     if field.level == view.grain or finest.level ~= view.grain and depth(field) > depth(finest) then finest = field end
   end
   for _, field in ipairs(fields) do
@@ -156,21 +155,61 @@ end
 ---The member of the finest level on the axes, else the one that `where` names.
 ---@return table? member
 ---@return boolean? stands_in whether the cell is only the member's own leaf, or shows it at a level that it lacks
+---@return table? level at which the cell is
 function M.member_of(view, group)
-  local choice = group.choice
+  local choice, shown = group.choice, lists.filter(group.fields or {}, function(field) return not field.attribute end)
   if group.calculated then
     verdict.unsettled "the relatives of a calculated member"
   elseif not choice then
     return group.members[1], not view.is_leaf[group.members[1]]
-  elseif group.fields[1] then
-    local position = group.positions[finest_field(view, group.fields)]
-    return position.member, position.stands_in
+  elseif shown[1] then
+    local field = finest_field(view, shown)
+    return group.positions[field].member, group.positions[field].stands_in, field.level
   elseif not next(choice.set) then
     return nil
   elseif choice.member and choice.derived then
     verdict.unsettled "whether a member stays the coordinate beside a calculated one"
   end
-  return choice.member, choice.member and choice.names_leaf and not view.is_leaf[choice.member]
+  local member = choice.member
+  return member, member and choice.names_leaf and not view.is_leaf[member], member and member.level
+end
+
+local function is_implied(view, attribute, level)
+  local its_level = view.dimension.levels[attribute.level] or view.dimension.leaf_level
+  if view.dimension.is_parent_child or not level then return false end
+  local depth = level.hierarchy.depth
+  return level == view.grain or its_level.hierarchy == level.hierarchy and depth[its_level] <= depth[level]
+end
+
+---Returns a function that reads another group, within the cell's values of the attributes that its member leaves open.
+---@param read fun(place: table): table?
+function M.reader_beside(place, view, read)
+  local cell, level = place.groups[view], select(3, M.member_of(view, place.groups[view]))
+  local open = lists.filter(
+    cell.fields or {},
+    function(field) return field.attribute and not is_implied(view, field.attribute, level) end
+  )
+  local function within(group)
+    if view.dimension.is_parent_child then
+      verdict.unsettled "the relatives of a member of a tree, beside an attribute"
+    end
+    for _, part in
+      ipairs(
+        M.remembered(place.cube, group, cell, function() return groups.of(place.cube, view, group.choice, open) end)
+      )
+    do
+      local differing = lists.filter(
+        open,
+        function(field) return part.positions[field].key ~= cell.positions[field].key end
+      )
+      part.hierarchy = group.hierarchy
+      if not differing[1] then return part end
+    end
+  end
+  return function(group)
+    if open[1] then group = within(group) end
+    return group and read(M.moved(place, view, group))
+  end
 end
 
 return M

@@ -22,18 +22,12 @@ end
 function M.attribute(place, tree)
   local field = views.field(place.cube, tree[2] .. "." .. tree[3])
   local view, group = field.view, place.groups[field.view]
-  local members = group.members
-  if view.dimension.is_parent_child or group.calculated then
-    local member = places.member_of(view, group)
-    if member then return shared_value(field, { member }) end
-    members = lists.filter(view.members, function(each) return group.choice.set[each] end)
-  end
-  local value = shared_value(field, lists.filter(members, function(member) return view.is_leaf[member] end))
-  local with_own = lists.filter(members, function(member) return places.is_leaf(place.cube, view, member) end)
-  if value ~= shared_value(field, with_own) and #members > 1 then
-    verdict.unsettled "whether hidden leaves must share an attribute"
-  end
-  return shared_value(field, with_own)
+  local members, shown = group.selected or group.members, group.positions[field]
+  if shown then return shown.key ~= "" and shown.key or nil end
+  local named = (view.dimension.is_parent_child or group.calculated) and places.member_of(view, group)
+  if named then return shared_value(field, { named }) end
+  if group.is_leaf and #members == 1 then return shared_value(field, members) end
+  return shared_value(field, lists.filter(members, function(each) return places.is_leaf(place.cube, view, each) end))
 end
 
 local function is_known(field, name)
@@ -87,8 +81,9 @@ local function check_tree(cube, tree)
     local names = kind == "dotted" and views.field(cube, first .. "." .. second).attribute.values or { first }
     for _, name in ipairs(kind ~= "name" and names or {}) do
       local field = views.field(owner, coordinate.field)
-      if field.is_bare and outline.fitting(field.view.dimension, name)[2] then
-        verdict.unsettled "whether a coordinate that names several members is an error where no cell reads it"
+      local fitting = field.is_bare and outline.fitting(field.view.dimension, name) or {}
+      if fitting[2] or fitting[1] and not field.view.has[fitting[1]] then
+        verdict.unsettled "whether a coordinate that cannot be read is an error where no cell reads it"
       end
     end
   end

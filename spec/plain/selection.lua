@@ -59,11 +59,8 @@ local function value_range(field, range)
     local position = views.position(field, member)
     if position.is_unordered and (rank[""] or not all_numbers and field.attribute.was_changed) then
       verdict.unsettled "the place of a blank or changed value in a range"
-    elseif position.key == "" then
-      local is_open = not (range.from and range.to)
-      return is_open and member.had_facts and verdict.unsettled "whether an open range takes in blank values"
     end
-    return first <= place(position.key) and place(position.key) <= last
+    return position.key ~= "" and first <= place(position.key) and place(position.key) <= last
   end)
 end
 
@@ -75,10 +72,12 @@ end
 local function member_range(field, range)
   local view = field.view
   local from, to = end_of_range(field, range.from), end_of_range(field, range.to)
-  local hierarchy = outline.first_holder(view.dimension, from or to)
-  if hierarchy ~= outline.first_holder(view.dimension, to or from) then
-    verdict.unsettled "a range across hierarchies"
-  end
+  local hierarchy = not field.is_bare and field.level and field.level.hierarchy
+    or lists.filter(
+      view.dimension.hierarchies,
+      function(each) return outline.holds(each, from or to) and outline.holds(each, to or from) end
+    )[1]
+    or verdict.refuse "the ends of a range are in different hierarchies"
   local rank, last_subtree = hierarchy.rank, to and outline.subtree(hierarchy, to)
   local first, last = from and rank[from] or 0, to and rank[last_subtree[#last_subtree]] or math.huge
   if first > last then verdict.refuse "the range ends before it starts" end
@@ -90,7 +89,25 @@ local function member_range(field, range)
   end)
 end
 
-local function resolve(field, selection)
+---A predicate is not asked about a parent that has no facts yet. Only a load, which may bring some, can tell.
+local function accepted(field, keys)
+  local view, is_asked = field.view, {}
+  local function ask(member) is_asked[views.position(field, member).rank] = true end
+  for _, member in ipairs(view.members) do
+    if view.is_leaf[member] then ask(member) end
+  end
+  for _, cube in pairs(view.dimension.workspace.cubes) do
+    for _, fact in ipairs(cube.kept or cube.stored) do
+      for theirs, member in pairs(next(fact.values) and fact.members or {}) do
+        if theirs.dimension == view.dimension and not theirs.is_leaf[member] and view.has[member] then ask(member) end
+      end
+    end
+  end
+  local with_keys = with_key(field, keys)
+  return those(view, function(member) return with_keys[member] and is_asked[views.position(field, member).rank] end)
+end
+
+local function resolve(field, selection, is_for_load)
   local view = field.view
   if is_name(selection) then
     return field.attribute and with_value(field, selection) or M.under(view, members_named(field, selection))
@@ -99,16 +116,16 @@ local function resolve(field, selection)
   elseif selection.all then
     return lists.set(view.members)
   elseif selection.accepts then
-    return with_key(field, lists.set(selection.accepts))
+    return (is_for_load and accepted or with_key)(field, lists.set(selection.accepts))
   elseif selection.from or selection.to then
     return (field.attribute and value_range or member_range)(field, selection)
   elseif selection.except then
-    local excluded = resolve(field, selection.except)
+    local excluded = resolve(field, selection.except, is_for_load)
     return those(view, function(member) return not excluded[member] end)
   end
   local union = {}
   for _, part in ipairs(selection) do
-    for member in pairs(resolve(field, part)) do
+    for member in pairs(resolve(field, part, is_for_load)) do
       union[member] = true
     end
   end
@@ -158,8 +175,8 @@ local function settle_member(choice, view)
   end
 end
 
-local function narrow(choice, field, selection)
-  local set, before = resolve(field, selection), choice.set
+local function narrow(choice, field, selection, is_for_load)
+  local set, before = resolve(field, selection, is_for_load), choice.set
   choice.entries = choice.entries + 1
   choice.set = those(field.view, function(member) return before[member] and set[member] end)
   note_names(choice, field, selection)
@@ -170,14 +187,14 @@ local function narrow(choice, field, selection)
 end
 
 ---@return table<table, { set: table, entries: integer, filters: boolean?, member: table?, names_leaf: boolean? }>
-function M.choose(cube, where)
+function M.choose(cube, where, is_for_load)
   local choices = {}
   for _, view in ipairs(cube.views) do
     choices[view] = { set = lists.set(view.members), entries = 0, names = {} }
   end
   for _, name in ipairs(lists.sorted_keys(where or {})) do
     local field = views.field(cube, name)
-    narrow(choices[field.view], field, where[name])
+    narrow(choices[field.view], field, where[name], is_for_load)
   end
   return choices
 end

@@ -19,6 +19,7 @@ local function parts_by_member(slice, view)
     for _, member in ipairs(outline.path(view.hierarchy, leaf)) do
       visit(member.parents[view.hierarchy], member)
     end
+    if not view.is_leaf[leaf] then visit(leaf, leaf) end
   end
   for _, leaf in ipairs(slice.leaves[view]) do
     each_step(leaf, function(parent, child)
@@ -51,12 +52,13 @@ end
 local function along_time(height)
   return function(slice, options)
     local view = periods.calendars(slice.cube)[1] or verdict.refuse "the cube has no calendar"
-    local period_of = {}
-    for period, member in ipairs(slice.leaves[view]) do
+    local ordered, period_of = lists.filter(slice.leaves[view], function(member) return view.is_leaf[member] end), {}
+    ordered = ordered[1] and ordered or slice.leaves[view]
+    for period, member in ipairs(ordered) do
       period_of[member] = period
     end
     local entries = slice:every(function(members)
-      local value = height(period_of[members[view]], #slice.leaves[view], options)
+      local value = period_of[members[view]] and height(period_of[members[view]], #ordered, options)
       return value and number.parse(value)
     end)
     return lists.filter(entries, function(entry) return entry.value end)

@@ -1,17 +1,18 @@
--- share, index, rank and gap. Each gets a call: { place, view, member, value, read = x in a group of the dimension }.
+-- share, index, rank and gap. Each gets a call: { place, view, member, level, value, read = x at a place }.
 local aggregators = require "spec.plain.aggregators"
 local lists = require "spec.plain.lists"
 local number = require "spec.plain.number"
 local outline = require "spec.plain.outline"
 local places = require "spec.plain.places"
+local reach = require "spec.plain.reach"
 local verdict = require "spec.plain.verdict"
 local views = require "spec.plain.view"
 
 local M = {}
 
-local function read_member(call, member)
+local function whole(call, member)
   local cube = call.place.cube
-  return call.read(member == outline.TOP and places.total(cube, call.view) or places.whole(cube, call.view, member))
+  return member == outline.TOP and places.total(cube, call.view) or places.whole(cube, call.view, member)
 end
 
 local function hierarchy_of(call)
@@ -25,27 +26,28 @@ end
 ---@return table[] others the values of the other siblings that have one
 ---@return table? own the value of the whole member
 local function sibling_values(call)
-  local hierarchy, others = hierarchy_of(call), {}
-  local parent = call.member.parents[hierarchy]
-  for _, member in ipairs(places.own_leaves(call.place.cube, call.view)) do
-    if member == parent or not outline.holds(hierarchy, member) then
+  local cube, hierarchy, others = call.place.cube, hierarchy_of(call), {}
+  local parent, read = call.member.parents[hierarchy], places.reader_beside(call.place, call.view, call.read)
+  for member in pairs(reach.of_all(cube, call.view, cube:all_measures())) do
+    if not outline.holds(hierarchy, member) then verdict.unsettled "the siblings of a member of another hierarchy" end
+    if member == parent and not call.view.dimension.is_parent_child then
       verdict.unsettled "whether a hidden leaf is a sibling"
     end
   end
   for _, sibling in ipairs(outline.children(hierarchy, parent)) do
-    others[#others + 1] = sibling ~= call.member and read_member(call, sibling) or nil
+    others[#others + 1] = sibling ~= call.member and read(whole(call, sibling)) or nil
   end
-  return others, read_member(call, call.member)
+  return others, read(whole(call, call.member))
 end
 
 ---@return table[]? larger the siblings' values above the cell's; nil if the cell is empty
 ---@return integer? ties
+---@return table? own
 local function standing(call)
   local others, own = sibling_values(call)
-  if not places.are_same(own, call.value) then verdict.unsettled "the rank of a member that `where` partly hides" end
   if not own then return nil end
   local ties = lists.filter(others, function(other) return number.compare(other, own) == 0 end)
-  return lists.filter(others, function(other) return number.compare(other, own) > 0 end), #ties
+  return lists.filter(others, function(other) return number.compare(other, own) > 0 end), #ties, own
 end
 
 local FUNCTIONS = {}
@@ -53,13 +55,15 @@ local FUNCTIONS = {}
 function FUNCTIONS.share(call, field, of)
   local base = outline.TOP
   if not field.is_bare then
-    local path = call.member and outline.path(field.level.hierarchy, call.member) or {}
+    local depth = field.level.hierarchy.depth
+    if not call.level or (depth[call.level] or 0) < depth[field.level] then return nil end
+    local path = outline.path(field.level.hierarchy, call.member)
     base = lists.filter(path, function(member) return member.level == field.level end)[1]
-      or verdict.unsettled "a share of a level where the cell has no ancestor"
+      or verdict.unsettled "a share of a level that the member skips"
   elseif call.member and of ~= "total" then
     base = call.member.parents[hierarchy_of(call)]
   end
-  return number.divide(call.value, read_member(call, base))
+  return number.divide(call.value, call.read(places.moved(call.place, call.view, whole(call, base))))
 end
 
 function FUNCTIONS.index(call)
@@ -81,8 +85,8 @@ function FUNCTIONS.rank(call, _, kind)
 end
 
 function FUNCTIONS.gap(call)
-  local next_larger = number.fold(number.min, standing(call) or {})
-  return next_larger and number.subtract(next_larger, call.value)
+  local larger, _, own = standing(call)
+  return larger and larger[1] and number.subtract(number.fold(number.min, larger), own)
 end
 
 ---@param arguments string[] those after x
@@ -90,12 +94,12 @@ end
 function M.call(name, arguments, place, read)
   local field = views.field(place.cube, arguments[1])
   local view = field.view
-  local member, stands_in = places.member_of(view, place.groups[view])
+  local member, stands_in, level = places.member_of(view, place.groups[view])
   if not member and name ~= "share" then return nil end
-  local call = { place = place, view = view, member = member, value = read(place) }
-  function call.read(group) return read(places.moved(place, view, group)) end
-  if stands_in and arguments[2] ~= "total" then
-    return call.value and verdict.unsettled "the parent and the siblings of a stand-in"
+  local call = { place = place, view = view, member = member, level = level, value = read(place), read = read }
+  local is_own_leaf = stands_in and #place.groups[view].members == 1 and not view.is_leaf[place.groups[view].members[1]]
+  if is_own_leaf and arguments[2] ~= "total" then
+    return call.value and verdict.unsettled "the parent and the siblings of an own leaf"
   end
   return FUNCTIONS[name](call, field, arguments[2])
 end

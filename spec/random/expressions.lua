@@ -73,10 +73,11 @@ local function coordinate(scope, view)
   return ('%s = "%s"'):format(field.level == member.level and not field.attribute and field.name or view.name, key)
 end
 
----At the leaves only a measure may be read over many of them.
+---At the leaves, a product that is read over many of them is refused.
 local function argument(scope, stays_at_leaves)
-  local may_be_expression = stays_at_leaves or not scope.at_leaves
-  return may_be_expression and scope.dice:chance(25) and "(" .. M.new(scope, 1) .. ")" or measure(scope)
+  local expression = scope.dice:chance(25) and "(" .. M.new(scope, 1) .. ")"
+  local is_refused = expression and scope.at_leaves and not stays_at_leaves and expression:find "%*"
+  return not is_refused and expression or measure(scope)
 end
 
 local function elsewhere(scope)
@@ -137,7 +138,7 @@ local function of_time(scope)
     { "moving", count .. operator, is_union = operator == "" },
     { "cumulative", operator, is_union = operator == "" },
   }
-  return ("%s(%s%s%s)"):format(call[1], call.is_union and measure(scope) or argument(scope, true), calendar, call[2])
+  return ("%s(%s%s%s)"):format(call[1], argument(scope, not call.is_union), calendar, call[2])
 end
 
 local function of_siblings(scope)

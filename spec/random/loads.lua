@@ -41,7 +41,7 @@ end
 
 ---Nothing where some dimension has no member to offer.
 local function make_writers(dice, cube, options)
-  local slice, writers = options.where and selection.choose(cube, options.where), {}
+  local slice, writers = options.where and selection.choose(cube, options.where, true), {}
   for i, view in ipairs(cube.views) do
     local allowed = slice and slice[view].entries > 0 and slice[view].set or nil
     local writer = coordinates.writer(dice, view, options.map, cube.traits[view], allowed)

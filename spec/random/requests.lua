@@ -14,7 +14,7 @@ local function some_fields(dice, cube, count)
   for _ = 1, count do
     local view = dice:pick(cube.views)
     local field = dice:pick(view.fields)
-    local shows = view.dimension.is_parent_child and view or field.level or field
+    local shows = field.attribute or field.level or view
     fields[#fields + 1] = not taken[shows] and field or nil
     taken[shows] = true
   end

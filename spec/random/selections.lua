@@ -62,15 +62,10 @@ local function range(dice, field)
   return { from = open ~= 1 and ends[1] or nil, to = open ~= 2 and ends[2] or nil }
 end
 
----True only of keys that real leaves show, since the manual does not say that hidden leaves are offered.
 local function predicate(dice, field)
   local keys = {}
   for _, member in ipairs(field.view.members) do
-    if field.view.is_leaf[member] then keys[views.position(field, member).key] = true end
-  end
-  for _, member in ipairs(field.view.members) do
-    local position = views.position(field, member)
-    if not field.view.is_leaf[member] and position.stands_in then keys[position.key] = nil end
+    keys[views.position(field, member).key] = true
   end
   keys = lists.sorted_keys(keys)
   return { accepts = dice:sample(keys, dice:between(#keys // 3, math.min(#keys, #keys // 3 + 20))) }

@@ -105,6 +105,10 @@ function M.is_safe(request, field)
   if field.axis.dimension.definition.kind == "from_facts" and live.has_sources(request.cube.workspace) then
     return false
   end
+  for _, shown in ipairs(field.attribute and request.fields or {}) do
+    -- The tree would lose its rows above those members' common ancestor.
+    if shown.is_tree and shown.axis.name == field.axis.name then return false end
+  end
   -- By name, since a file's axes are made anew when another process changes its model.
   local scope
   for _, axis in ipairs(request.cube.axes) do

@@ -53,7 +53,7 @@ function M.around(query, wanted, values)
       if field.axis == axis then own[#own + 1] = field end
     end
     if #own > 0 then
-      local part = M.of_axis(query, axis, own)
+      local part = M.of_axis(query, axis, own, where.leaves(query.cube, axis, query.scopes[axis]))
       if #derived.parents_at(axis.dimension, axis.grain) > 0 then
         part = core.group(query.cube.engine, { part, values }, cells.keys(own))
       end

@@ -12,6 +12,7 @@ local M = {}
 ---@field fields cuboid.Field[] all that any of its totals may keep
 ---@field depth integer? how many measures are being read for the sake of another
 ---@field memo table? what its formulas have read
+---@field lent_leaves table<string, core.Selection>? by dimension, the own leaves of the formula that it is read for
 
 ---@class cuboid.ValueSource
 ---@field measures cuboid.Measure[]

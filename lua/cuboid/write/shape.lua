@@ -102,9 +102,11 @@ local function prepared(shape, text)
     if not axis.dimension.definition.time then
       check.fail("this method spreads along a calendar, and %s has none", cube.title)
     end
-    local periods =
-      writes.leaves(cube, axis, shape.slice.scopes[axis]):frame(axis.name):sort { cells.order_key(axis.leaf) }
-    frame = frame:join(periods:numbered(PERIOD), { axis.name }, "left")
+    -- A parent's own leaf is no period, and has a shape only where nothing else is selected.
+    local leaves = writes.leaves(cube, axis, shape.slice.scopes[axis])
+    local real = leaves & derived.leaves_at(axis.dimension, axis.grain)
+    local periods = (#real > 0 and real or leaves):frame(axis.name):sort { cells.order_key(axis.leaf) }
+    frame = frame:join(periods:numbered(PERIOD), { axis.name }, "inner")
     return node.name == "period" and trees.of("+", PERIOD, 1) or trees.number(#periods)
   end)
   return frame, formula.compile(cube.engine, tree, "a spread's formula")

@@ -44,11 +44,11 @@ function M.with_codes(query, frame, field, column)
   local axis, own = field.axis, contexts.split(query.fields, field.axis)
   local source = cells.source_of(own, field)
   for _, other in ipairs(own) do
-    source = other.is_tree and other or source
+    source = source or other.is_tree and other
   end
   if source and source.attribute then return frame:with(column, frame, source.name) end
   if source then return frame:rank(column, source.name, derived.grouping(field)) end
-  local named = axis.dimension.definition.kind == "parent_child" and where.coordinate(query.cube, query.scopes[axis])
+  local named = axis.dimension.definition.kind == "parent_child" and select(2, contexts.member_of(query, axis))
   if named then
     return contexts.constant(query.cube.engine, frame, column, named):rank(column, column, derived.grouping(field))
   end

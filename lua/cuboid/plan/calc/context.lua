@@ -3,6 +3,7 @@ local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"
 local derived = require "cuboid.plan.derived"
+local fields = require "cuboid.schema.field"
 local formula = require "cuboid.formula"
 local trees = require "cuboid.formula.tree"
 local where = require "cuboid.plan.where"
@@ -92,6 +93,19 @@ function M.member_of(query, axis)
   local id, own = where.coordinate(query.cube, scope)
   if scope and #scope.entries > 1 and #scope.selection == 0 then return nil end
   return id and M.level_field(query.cube, axis, (select(3, axis.dimension.outline:member(id)))), id, own
+end
+
+---The query without the attributes that follow from the member that `where` names. Other members have other values.
+---@param query cuboid.Query
+---@param axis cuboid.Axis
+---@return cuboid.Query
+function M.without_implied(query, axis)
+  local level, id = M.member_of(query, axis)
+  local held = {}
+  for _, field in ipairs(query.fields) do
+    held[#held + 1] = not (id and fields.determines(assert(level), field)) and field or nil
+  end
+  return #held < #query.fields and M.moved(query, axis, query.scopes[axis], held) or query
 end
 
 ---@param frame core.Frame

@@ -206,7 +206,7 @@ local function cells_of(query, alternative, nodes)
     if not cells.can_give(coarse, wanted) then
       local held = contexts.plus(wanted, table.unpack(coarse))
       fills[#fills + 1] =
-        { frame = positions.of_axis(query, axis, held, reach.leaves(query, axis, nodes)), fields = held }
+        { frame = positions.of_axis(query, axis, held, reach.to_fill(query, axis, nodes)), fields = held }
       count = count * (#coarse == 0 and #fills[#fills].frame or 1)
     end
   end

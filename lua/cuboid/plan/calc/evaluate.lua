@@ -56,12 +56,17 @@ end
 
 ---@param read cuboid.Read
 ---@param query cuboid.Query
+---@param sheet cuboid.Sheet
+---@param moved cuboid.Axis? the dimension along which the term reads other members
 ---@return cuboid.Context
-local function context_of(read, query)
+local function context_of(read, query, sheet, moved)
   local function value(other, tree)
+    local is_stored = tree.op == "measure" and not other.cube.measure_named[tree.name].formula
+    other.lent_leaves = not is_stored and reach.lent(query, sheet.reads, other, moved) or nil
     local parts = { analysis.identity(tree), other.cube.name, cells.identity(other.fields) }
     for _, axis in ipairs(other.cube.axes) do
-      parts[#parts + 1] = where.fingerprint(other.cube, other.scopes[axis])
+      local lent = other.lent_leaves and other.lent_leaves[axis.name]
+      parts[#parts + 1] = where.fingerprint(other.cube, other.scopes[axis]) .. (lent and lent:fingerprint() or "")
     end
     local key = table.concat(parts, "\0")
     other.depth = query.depth + 1
@@ -76,7 +81,7 @@ local function context_of(read, query)
       or M.frame(read, other, { { name = contexts.VALUE, tree = tree, title = "a formula of " .. other.cube.title } })
     return query.memo[key]
   end
-  return { query = query, value = value }
+  return { query = moved and contexts.without_implied(query, moved) or query, value = value }
 end
 
 ---A term that reads other members keeps the cell's attributes, and may find values of them that no selected leaf has.
@@ -102,7 +107,7 @@ end
 ---@return core.Frame frame the cells in which the columns can have values
 ---@return fun(frame: core.Frame): core.Frame attach adds the inputs to any cells
 local function gather(read, sheet, query)
-  local terms, inputs, context = {}, {}, context_of(read, query)
+  local terms, inputs = {}, {}
   local function add(term, names)
     terms[#terms + 1] = term
     local input = term.cells --[[@as cuboid.Input?]]
@@ -119,6 +124,7 @@ local function gather(read, sheet, query)
     )
   end
   for _, listed in ipairs(sheet.terms) do
+    local context = context_of(read, query, sheet, listed.node.axis)
     local term = listed.node.recurrence
         and recurrences.term(context, listed.node, function(...) return gather(read, ...) end)
       or TERMS[listed.node.op](context, listed.node, listed.name)
@@ -142,6 +148,7 @@ function M.frame(read, query, roots, at_leaves)
     fields = cells.essential_in_order(query.fields),
     memo = query.memo or {},
     depth = query.depth or 0,
+    lent_leaves = query.lent_leaves,
   }
   local sheet = sheets.of(narrowed, roots, at_leaves)
   local frame
@@ -149,7 +156,7 @@ function M.frame(read, query, roots, at_leaves)
     frame = reading.measures(read, narrowed, sheet.measures)
   else
     local found, attach = gather(read, sheet, narrowed)
-    local foreign = sheet.at_leaves and sheet.reads[1] and reach.foreign_axes(narrowed, found)
+    local foreign = sheet.at_leaves and reach.foreign_axes(narrowed, sheet.reads, found)
     if foreign and not at_leaves then return M.frame(read, query, roots, false) end
     local kinds = foreign and reach.kinds(narrowed, foreign, roots)
     if kinds then

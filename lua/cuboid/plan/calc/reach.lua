@@ -65,6 +65,36 @@ end
 ---@return core.Selection leaves of any of these formulas, that the query selects
 function M.leaves(query, axis, nodes) return leaves_of(query.cube, axis, query.scopes[axis], nodes, {}) end
 
+---@param query cuboid.Query
+---@param axis cuboid.Axis
+---@param nodes cuboid.Tree[]
+---@return core.Selection leaves those too that the formula which reads these has
+function M.to_fill(query, axis, nodes)
+  local leaves, lent = M.leaves(query, axis, nodes), query.lent_leaves and query.lent_leaves[axis.name]
+  return lent and leaves | lent or leaves
+end
+
+---A formula at totals that gives empty cells a value has one on any own leaf, as `get` shows. So it is told those of
+---the formula that reads it.
+---@param reader cuboid.Query
+---@param nodes cuboid.Tree[] all that the reader reads
+---@param query cuboid.Query
+---@param moved cuboid.Axis? the dimension along which it is read at other members
+---@return table<string, core.Selection>? by dimension
+function M.lent(reader, nodes, query, moved)
+  local lent = {}
+  for _, field in ipairs(query.fields) do
+    local axis = reader.cube.axes[check.index_of(reader.cube.axes, field.axis.name)]
+    local parents = axis and axis ~= moved and derived.parents_at(axis.dimension, axis.grain)
+    local may_differ = query.cube ~= reader.cube or reader.lent_leaves
+    if parents and #parents > 0 and (may_differ or references_in(reader.cube, axis, nodes)[1]) then
+      parents = parents & M.to_fill(reader, axis, nodes) & derived.parents_at(axis.dimension, field.axis.grain)
+      lent[axis.name] = #parents > 0 and parents or nil
+    end
+  end
+  return next(lent) and lent
+end
+
 ---@param measures cuboid.Measure[]
 ---@return cuboid.Tree[]
 function M.formulas_of(measures)
@@ -94,14 +124,16 @@ function M.changes_signs(query, measures)
 end
 
 ---@param query cuboid.Query
+---@param nodes cuboid.Tree[]
 ---@param frame core.Frame
 ---@return cuboid.Axis[]? those in which some of its cells are on an own leaf that the cube has no facts on
-function M.foreign_axes(query, frame)
+function M.foreign_axes(query, nodes, frame)
   local axes = {}
   for _, axis in ipairs(query.cube.axes) do
     local field = cells.source_of(query.fields, axis.leaf)
-    local parents = field and derived.parents_at(axis.dimension, axis.grain)
-    parents = parents and #parents > 0 and parents & frame:members(assert(field).name, axis.dimension.outline)
+    local parents = field
+      and (query.lent_leaves or references_in(query.cube, axis, nodes)[1])
+      and frame:members(field.name, axis.dimension.outline) & derived.parents_at(axis.dimension, axis.grain)
     if parents and #parents > 0 and #(parents - where.leaves(query.cube, axis, query.scopes[axis])) > 0 then
       axes[#axes + 1] = axis
     end

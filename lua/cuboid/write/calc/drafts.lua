@@ -1,6 +1,7 @@
 ---From a draft to a calculated measure: it is declared first, so that others may name it, and then completed.
 local analysis = require "cuboid.formula.analysis"
 local check = require "cuboid.schema.check"
+local derived = require "cuboid.plan.derived"
 local formula = require "cuboid.formula"
 local measures = require "cuboid.schema.measure"
 local resolve = require "cuboid.formula.resolve"
@@ -71,6 +72,18 @@ local function formula_of(cube, draft, title)
   return apply
 end
 
+---@param term cuboid.Tree
+---@return boolean whether, from a leaf, it reads its argument at a total
+local function reads_total(term)
+  for name, selection in pairs(term.op == "at" and term.where or {}) do
+    local scope = where.resolve_defined(term.cube, { [name] = selection })[1]
+    if not scope or #(scope.selection & derived.leaves_at(scope.axis.dimension, scope.axis.grain)) > 1 then
+      return true
+    end
+  end
+  return term.op == "above" or term.op == "window" and not term.how and term.back ~= 0
+end
+
 ---Refuses now what would otherwise fail in the first query.
 ---@param cube cuboid.Cube
 ---@param measure cuboid.Measure
@@ -80,6 +93,13 @@ local function check_terms(cube, measure)
     local skeleton = trees.rewrite(tree, function(node)
       if not analysis.is_term(node) then return nil end
       if node.op == "at" then where.check(node.cube, node.where) end
+      if measure.at == "leaves" and node[1] and analysis.combines_measures(node[1], "*") and reads_total(node) then
+        check.fail(
+          "%s reads a product of measures at a total, which would multiply the totals; "
+            .. "define the product as a measure at the leaves, and read that",
+          measure.title
+        )
+      end
       if node.text and node.field.axis.dimension.definition.kind ~= "from_facts" then
         node.field.axis.dimension.outline:find_value(node.field.attribute, node.text)
       end
