@@ -3,7 +3,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_SLOTS = 16, FIRST_BYTES = 64, CACHED_TEXTS = 4096, SLOTS_AHEAD = 24 };
+enum {
+  FIRST_SLOTS = 16,
+  FIRST_BYTES = 64,
+  CACHED_TEXTS = 4096,
+  SLOTS_AHEAD = 32,
+  STEP_APART = 16,
+  FETCHED_AT_ONCE = 64
+};
 
 /* A search that waits for memory costs about as much as scanning this many rows. */
 enum { ROWS_PER_SEARCH = 16 };
@@ -87,7 +94,7 @@ static bool grow_arrays(Job *job, Dictionary *dictionary, size_t slot_count, siz
   if (!job_resize(job, &arrays->starts, slot_count / 2 + 1, sizeof(size_t))) return false;
   dictionary->starts = arrays->starts;
   if (!job_resize(job, &slots, slot_count, sizeof *slots)) return false;
-  rehash(dictionary, slots, slot_count);
+  rehash(dictionary, job_provide(job, slots, slot_count * sizeof *slots), slot_count);
   memory_free(arrays->slots);
   dictionary->slots = arrays->slots = slots;
   dictionary->slot_count = slot_count;
@@ -125,21 +132,41 @@ Dictionary *dictionary_copy(Job *job, const Dictionary *dictionary) {
 
 static inline uint32_t dictionary_hash(Text text) { return (uint32_t)XXH3_64bits(text.bytes, text.length); }
 
-static inline bool same_words(const char *a, const char *b, size_t length, size_t size) {
+static inline bool same_ends(const char *a, const char *b, size_t length, size_t size) {
   return memcmp(a, b, size) == 0 && memcmp(a + length - size, b + length - size, size) == 0;
 }
 
 /* Most texts are short, and are compared without a call. */
 static inline bool is_same(Text a, Text b) {
-  if (a.length != b.length) return false;
-  if (a.length < 4 || a.length > 16) return text_equal(a, b);
-  return a.length < 8 ? same_words(a.bytes, b.bytes, a.length, 4) : same_words(a.bytes, b.bytes, a.length, 8);
+  size_t length = a.length;
+  if (length != b.length) return false;
+  if (length > 64 || length == 0) return text_equal(a, b);
+  if (length > 16)
+    return length > 32 ? same_ends(a.bytes, b.bytes, length, 32) : same_ends(a.bytes, b.bytes, length, 16);
+  if (length >= 4) return length >= 8 ? same_ends(a.bytes, b.bytes, length, 8) : same_ends(a.bytes, b.bytes, length, 4);
+  return same_ends(a.bytes, b.bytes, length, 1) && a.bytes[length / 2] == b.bytes[length / 2];
+}
+
+static inline void fetch_slot(const Dictionary *dictionary, uint32_t hash) {
+  __builtin_prefetch(&dictionary->slots[hash & (dictionary->slot_count - 1)]);
+  __builtin_prefetch(&dictionary->slots[(hash + 2) & (dictionary->slot_count - 1)]);
+}
+
+static inline bool is_other(const Dictionary *dictionary, size_t at, uint32_t hash) {
+  return !is_free(dictionary, &dictionary->slots[at]) & (dictionary->slots[at].hash != hash);
+}
+
+/* The first slot that is free or has the hash. The first steps take no branch, as it would often be mispredicted. */
+static inline size_t likely_slot(const Dictionary *dictionary, uint32_t hash) {
+  size_t mask = dictionary->slot_count - 1, at = hash & mask;
+  size_t first = is_other(dictionary, at, hash), second = first & is_other(dictionary, (at + 1) & mask, hash);
+  for (at = (at + first + second) & mask; is_other(dictionary, at, hash);) at = (at + 1) & mask;
+  return at;
 }
 
 /* The slot that holds the text, or the free one where it would go. */
 static inline DictionarySlot *dictionary_slot(const Dictionary *dictionary, Text text, uint32_t hash) {
-  size_t mask = dictionary->slot_count - 1;
-  for (size_t at = hash & mask;; at = (at + 1) & mask) {
+  for (size_t at = likely_slot(dictionary, hash);; at = (at + 1) & (dictionary->slot_count - 1)) {
     DictionarySlot *slot = &dictionary->slots[at];
     if (is_free(dictionary, slot) || (slot->hash == hash && is_same(dictionary_text(dictionary, slot->code), text)))
       return slot;
@@ -155,34 +182,40 @@ int32_t dictionary_find(const Dictionary *dictionary, Text text) {
   return find_hashed(dictionary, text, dictionary_hash(text));
 }
 
-/* The first text that has the hash, which nearly always is the one. */
-static int32_t likely_code(const Dictionary *dictionary, uint32_t hash) {
-  size_t mask = dictionary->slot_count - 1, at = hash & mask;
-  while (!is_free(dictionary, &dictionary->slots[at]) && dictionary->slots[at].hash != hash) at = (at + 1) & mask;
-  return is_free(dictionary, &dictionary->slots[at]) ? 0 : dictionary->slots[at].code;
+/* The first text that has the hash, which nearly always is the one; or -1. */
+static inline int32_t likely_code(const Dictionary *dictionary, uint32_t hash) {
+  const DictionarySlot *slot = &dictionary->slots[likely_slot(dictionary, hash)];
+  return is_free(dictionary, slot) ? -1 : slot->code;
 }
 
-/* Hashes the texts, and has what a search for them reads fetched. Each step asks for the memory of the next. */
-static void look_ahead(const Dictionary *dictionary, const Text *texts, size_t count, uint32_t *hashes) {
-  for (size_t i = 0; i < count; i++) {
-    hashes[i] = dictionary_hash(texts[i]);
-    __builtin_prefetch(&dictionary->slots[hashes[i] & (dictionary->slot_count - 1)]);
+/* Each text goes through four steps, some way apart, and each step asks for the memory of the next. */
+static void find_far(const Dictionary *dictionary, const Text *texts, size_t count, const int32_t *values,
+                     int32_t *restrict codes) {
+  uint32_t hashes[DICTIONARY_STREAM];
+  for (size_t step = 0; step < count + (size_t)3 * STEP_APART; step++) {
+    size_t i = step; /* it wraps round, past `count`, before a step has begun */
+    if (i < count) fetch_slot(dictionary, hashes[i] = dictionary_hash(texts[i]));
+    if ((i -= STEP_APART) < count && (codes[i] = likely_code(dictionary, hashes[i])) >= 0) {
+      __builtin_prefetch(&dictionary->starts[codes[i]]);
+      if (values) __builtin_prefetch(&values[codes[i]]);
+    }
+    if ((i -= STEP_APART) < count && codes[i] >= 0) dictionary_fetch(dictionary, codes[i]);
+    if ((i -= STEP_APART) < count && codes[i] >= 0 && !is_same(dictionary_text(dictionary, codes[i]), texts[i]))
+      codes[i] = find_hashed(dictionary, texts[i], hashes[i]);
   }
-  if (dictionary->count <= CACHED_TEXTS) return;
-  int32_t codes[DICTIONARY_BATCH];
-  for (size_t i = 0; i < count; i++)
-    __builtin_prefetch(&dictionary->starts[codes[i] = likely_code(dictionary, hashes[i])]);
-  for (size_t i = 0; i < count; i++) dictionary_fetch(dictionary, codes[i]);
 }
 
-void dictionary_find_batch(const Dictionary *dictionary, const Text *texts, size_t count, int32_t *codes) {
-  uint32_t hashes[DICTIONARY_BATCH];
-  look_ahead(dictionary, texts, count, hashes);
-  for (size_t i = 0; i < count; i++) codes[i] = find_hashed(dictionary, texts[i], hashes[i]);
+void dictionary_find_stream(const Dictionary *dictionary, const Text *texts, size_t count, const int32_t *values,
+                            int32_t *codes) {
+  Dictionary own = *dictionary;
+  if (own.count > CACHED_TEXTS) find_far(&own, texts, count, values, codes);
+  for (size_t i = 0; own.count <= CACHED_TEXTS && i < count; i++)
+    codes[i] = find_hashed(&own, texts[i], dictionary_hash(texts[i]));
+  for (size_t i = 0; values && i < count; i++) codes[i] = codes[i] < 0 ? -1 : values[codes[i]];
 }
 
-static size_t list_batch(const Dictionary *dictionary, size_t first, Text *texts) {
-  size_t left = (size_t)dictionary->count - first, count = left < DICTIONARY_BATCH ? left : DICTIONARY_BATCH;
+static size_t list_stream(const Dictionary *dictionary, size_t first, Text *texts) {
+  size_t left = (size_t)dictionary->count - first, count = left < DICTIONARY_STREAM ? left : DICTIONARY_STREAM;
   for (size_t i = 0; i < count; i++) texts[i] = dictionary_text(dictionary, (int32_t)(first + i));
   return count;
 }
@@ -197,68 +230,68 @@ static bool find_some(Job *job, void *context, size_t task, int worker) {
   (void)job;
   (void)worker;
   const Finding *finding = context;
-  Text batch[DICTIONARY_BATCH];
-  for (size_t first = task * DICTIONARY_STREAM;
-       first < (task + 1) * DICTIONARY_STREAM && first < (size_t)finding->texts->count; first += DICTIONARY_BATCH)
-    dictionary_find_batch(finding->dictionary, batch, list_batch(finding->texts, first, batch), finding->codes + first);
+  Text texts[DICTIONARY_STREAM];
+  size_t first = task * DICTIONARY_STREAM;
+  dictionary_find_stream(finding->dictionary, texts, list_stream(finding->texts, first, texts), NULL,
+                         finding->codes + first);
   return true;
 }
 
 bool dictionary_find_all(Job *job, const Dictionary *dictionary, const Dictionary *texts, int32_t *codes) {
+  if (dictionary->count == 0) return memset(codes, -1, (size_t)texts->count * sizeof *codes) != NULL;
   size_t count = (size_t)texts->count, rows = dictionary->count > CACHED_TEXTS ? count * ROWS_PER_SEARCH : count;
   return job_parallel(job, count / DICTIONARY_STREAM + 1, rows, find_some, &(Finding){dictionary, texts, codes});
 }
 
-static inline __attribute__((always_inline)) int32_t add_hashed(Job *job, Dictionary *dictionary, Text text,
-                                                                uint32_t hash) {
+static bool check_limit(Job *job, const Dictionary *dictionary, size_t count) {
+  return count <= (size_t)(DICTIONARY_MAX - dictionary->count) ||
+         job_fail(job, "more than %d different texts in one column; split the data", DICTIONARY_MAX);
+}
+
+static inline void append(Dictionary *dictionary, Text text, uint32_t hash, DictionarySlot *slot) {
+  size_t start = dictionary->starts[dictionary->count];
+  if (text.length) memcpy(dictionary->bytes + start, text.bytes, text.length);
+  dictionary->starts[dictionary->count + 1] = start + text.length;
+  *slot = (DictionarySlot){hash, dictionary->count++};
+}
+
+int32_t dictionary_add(Job *job, Dictionary *dictionary, Text text) {
+  uint32_t hash = dictionary_hash(text);
   DictionarySlot *slot = dictionary_slot(dictionary, text, hash);
   if (!is_free(dictionary, slot)) return slot->code;
-  if (dictionary->count == DICTIONARY_MAX) {
-    job_record_error(job, "more than %d different texts in one column; split the data", DICTIONARY_MAX);
-    return -1;
-  }
+  if (!check_limit(job, dictionary, 1)) return -1;
   if (!has_room(dictionary, 1, text.length)) {
     if (!make_room(job, dictionary, 1, text.length)) return -1;
     slot = dictionary_slot(dictionary, text, hash);
   }
-  size_t start = dictionary->starts[dictionary->count];
-  if (text.length) memcpy(dictionary->bytes + start, text.bytes, text.length);
-  dictionary->starts[dictionary->count + 1] = start + text.length;
-  *slot = (DictionarySlot){hash, dictionary->count};
+  append(dictionary, text, hash, slot);
   dictionary->owner->count++;
-  return dictionary->count++;
+  return slot->code;
 }
 
-int32_t dictionary_add(Job *job, Dictionary *dictionary, Text text) {
-  return add_hashed(job, dictionary, text, dictionary_hash(text));
-}
-
-bool dictionary_add_batch(Job *job, Dictionary *dictionary, const Text *texts, size_t count, int32_t *codes) {
-  uint32_t hashes[DICTIONARY_BATCH];
-  look_ahead(dictionary, texts, count, hashes);
-  for (size_t i = 0; i < count; i++) {
-    if ((codes[i] = add_hashed(job, dictionary, texts[i], hashes[i])) < 0) return false;
-  }
-  return true;
-}
-
+/* Works on a copy of the header, which the compiler need not read again after each store. */
 bool dictionary_add_stream(Job *job, Dictionary *dictionary, const Text *texts, size_t count, int32_t *codes) {
   uint32_t hashes[DICTIONARY_STREAM];
+  size_t bytes = 0;
+  for (size_t i = 0; i < count; i++) bytes += texts[i].length;
+  if (!check_limit(job, dictionary, count) || !dictionary_reserve(job, dictionary, count, bytes)) return false;
+  Dictionary own = *dictionary;
   for (size_t i = 0; i < count + SLOTS_AHEAD; i++) {
-    if (i < count) {
-      hashes[i] = dictionary_hash(texts[i]);
-      __builtin_prefetch(&dictionary->slots[hashes[i] & (dictionary->slot_count - 1)]);
-    }
+    if (i < count) fetch_slot(&own, hashes[i] = dictionary_hash(texts[i]));
+    if (i < SLOTS_AHEAD) continue;
     size_t due = i - SLOTS_AHEAD;
-    if (i >= SLOTS_AHEAD && (codes[due] = add_hashed(job, dictionary, texts[due], hashes[due])) < 0) return false;
+    DictionarySlot *slot = dictionary_slot(&own, texts[due], hashes[due]);
+    if (is_free(&own, slot)) append(&own, texts[due], hashes[due], slot);
+    codes[due] = slot->code;
   }
+  dictionary->owner->count = dictionary->count = own.count;
   return true;
 }
 
 bool dictionary_add_from(Job *job, Dictionary *dictionary, const Dictionary *texts, size_t first, int32_t *codes) {
-  Text batch[DICTIONARY_BATCH];
-  for (; first < (size_t)texts->count; first += DICTIONARY_BATCH) {
-    if (!dictionary_add_batch(job, dictionary, batch, list_batch(texts, first, batch), codes + first)) return false;
+  Text stream[DICTIONARY_STREAM];
+  for (; first < (size_t)texts->count; first += DICTIONARY_STREAM) {
+    if (!dictionary_add_stream(job, dictionary, stream, list_stream(texts, first, stream), codes + first)) return false;
   }
   return true;
 }
@@ -266,6 +299,14 @@ bool dictionary_add_from(Job *job, Dictionary *dictionary, const Dictionary *tex
 bool dictionary_reserve(Job *job, Dictionary *dictionary, size_t count, size_t bytes) {
   return count <= (size_t)(DICTIONARY_MAX - dictionary->count) &&
          (count == 0 || has_room(dictionary, count, bytes) || make_room(job, dictionary, count, bytes));
+}
+
+bool dictionary_expect(Job *job, Dictionary *dictionary, size_t count, size_t bytes) {
+  if (count == 0 || has_room(dictionary, count, bytes)) return true;
+  if (!dictionary_reserve(job, dictionary, count, bytes)) return false;
+  (void)job_provide(job, dictionary->bytes + dictionary->starts[dictionary->count], bytes);
+  (void)job_provide(job, dictionary->starts + dictionary->count, count * sizeof(size_t));
+  return true;
 }
 
 typedef struct Filling {
@@ -282,12 +323,10 @@ static bool index_new(Dictionary *dictionary, const uint32_t *lengths, size_t co
   size_t *starts = dictionary->starts + dictionary->count;
   for (size_t i = 0; i < count; i++) starts[i + 1] = starts[i] + lengths[i];
   for (size_t left = count; left > 0;) {
-    uint32_t hashes[DICTIONARY_BATCH];
-    size_t batch = left < DICTIONARY_BATCH ? left : DICTIONARY_BATCH;
-    for (size_t i = 0; i < batch; i++) {
-      hashes[i] = dictionary_hash(dictionary_text(dictionary, dictionary->count + (int32_t)i));
-      __builtin_prefetch(&dictionary->slots[hashes[i] & (dictionary->slot_count - 1)], 1);
-    }
+    uint32_t hashes[FETCHED_AT_ONCE];
+    size_t batch = left < FETCHED_AT_ONCE ? left : FETCHED_AT_ONCE;
+    for (size_t i = 0; i < batch; i++)
+      fetch_slot(dictionary, hashes[i] = dictionary_hash(dictionary_text(dictionary, dictionary->count + (int32_t)i)));
     for (size_t i = 0; i < batch; i++, left--) {
       DictionarySlot *slot = dictionary_slot(dictionary, dictionary_text(dictionary, dictionary->count), hashes[i]);
       if (!is_free(dictionary, slot)) return false;

@@ -5,7 +5,7 @@
 #include "base/job.h"
 #include "base/text.h"
 
-enum { DICTIONARY_MAX = 2000000000, DICTIONARY_BATCH = 64, DICTIONARY_STREAM = 512 };
+enum { DICTIONARY_MAX = 2000000000, DICTIONARY_STREAM = 512 };
 
 typedef struct DictionarySlot {
   uint32_t hash;
@@ -38,11 +38,12 @@ bool dictionary_find_all(Job *job, const Dictionary *dictionary, const Dictionar
 /* The code, old or new, or -1 on failure. `text` must not point into the dictionary. */
 int32_t dictionary_add(Job *job, Dictionary *dictionary, Text text);
 
-/* These two take up to DICTIONARY_BATCH texts, and wait for memory once for them all. */
-void dictionary_find_batch(const Dictionary *dictionary, const Text *texts, size_t count, int32_t *codes);
-bool dictionary_add_batch(Job *job, Dictionary *dictionary, const Text *texts, size_t count, int32_t *codes);
+/* Finds up to DICTIONARY_STREAM texts, and waits for memory once for them all. `values` is NULL, or by code: what to
+ * give in its place. */
+void dictionary_find_stream(const Dictionary *dictionary, const Text *texts, size_t count, const int32_t *values,
+                            int32_t *codes);
 
-/* Takes up to DICTIONARY_STREAM texts. It is the faster where they are mostly new, or the dictionary is small. */
+/* Adds up to that many. It makes room for them all, new or not. */
 bool dictionary_add_stream(Job *job, Dictionary *dictionary, const Text *texts, size_t count, int32_t *codes);
 
 /* Adds the texts of another dictionary from the code `first` on, and writes their codes here by their codes there. */
@@ -50,6 +51,9 @@ bool dictionary_add_from(Job *job, Dictionary *dictionary, const Dictionary *tex
 
 /* Makes room for that many more texts, of that many bytes in all. */
 bool dictionary_reserve(Job *job, Dictionary *dictionary, size_t count, size_t bytes);
+
+/* Likewise where they are about to come: see `job_provide`. */
+bool dictionary_expect(Job *job, Dictionary *dictionary, size_t count, size_t bytes);
 
 /* Adds texts that lie one after another. False with no error in the job means that one of them was not new. */
 bool dictionary_add_new(Job *job, Dictionary *dictionary, Text texts, const uint32_t *lengths, size_t count);

@@ -93,6 +93,12 @@ bool job_resize(Job *job, void *slot, size_t count, size_t size) {
   return block != NULL;
 }
 
+bool job_own_zeroed(Job *job, void *slot, size_t count, size_t size) {
+  void *block = job_may_go_on(job) ? job_checked(job, memory_zeroed(job->engine.memory, count, size)) : NULL;
+  memcpy(slot, &block, sizeof block);
+  return block != NULL;
+}
+
 bool job_copy_string(Job *job, char **slot, const char *string) {
   size_t size = strlen(string) + 1;
   if (!job_resize(job, slot, size, 1)) return false;

@@ -57,6 +57,9 @@ void *job_keep(Job *job, const void *object);
 /* Allocates or resizes a block that the job does not hold: `slot` is the address of its pointer, in an object whose
  * `destroy` calls `memory_free`. On failure the block is as it was. */
 bool job_resize(Job *job, void *slot, size_t count, size_t size);
+
+/* Likewise, for a slot that is empty. */
+bool job_own_zeroed(Job *job, void *slot, size_t count, size_t size);
 bool job_copy_string(Job *job, char **slot, const char *string);
 
 /* `worker` is below `engine.threads`, and no two tasks run with the same one at once. */

@@ -64,6 +64,9 @@ static Text trim_wide_spaces(Text text) {
 static char lower(char c) { return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c; }
 
 static bool fold_ascii(Job *job, Text *cell) {
+  size_t same = 0;
+  while (same < cell->length && lower(cell->bytes[same]) == cell->bytes[same]) same++;
+  if (same == cell->length) return true;
   char *folded = job_alloc(job, cell->length, 1);
   for (size_t i = 0; folded && i < cell->length; i++) folded[i] = lower(cell->bytes[i]);
   cell->bytes = folded;

@@ -8,7 +8,7 @@ enum { SHORT_KEY = 11, FIRST_SLOT_BITS = 6, NUMBERS_PER_KEY = 4, LEAST_NUMBERS =
 
 enum { NUMBER_TAIL = 0xFF, EIGHT_DIGITS = 100000000, FEW_KEYS = 4096, MANY_KEYS = 1 << 16 };
 
-enum { PREFETCH_ROWS = 32, MEMO_BITS = 13 };
+enum { PREFETCH_ROWS = 32, FETCHED_AT_ONCE = 64, MEMO_BITS = 13 };
 
 typedef struct ShortKey {
   uint64_t head;
@@ -16,12 +16,11 @@ typedef struct ShortKey {
   int32_t id;
 } ShortKey;
 
-/* A key lives in the first of the three stores that can take it. */
+/* A key lives in the first of the three stores that can take it, unless it is only borrowed. */
 struct KeyCache {
   Shared shared;
   size_t count;
-  bool has_numbers;
-  int32_t *by_number; /* the id plus one, for keys such as 17 but not 017; it belongs to the job */
+  int32_t *by_number; /* the id plus one, for keys such as 17 but not 017; NULL until there is one */
   size_t number_limit;
   ShortKey *slots;
   int slot_bits;
@@ -29,12 +28,17 @@ struct KeyCache {
   Dictionary *long_keys;
   int32_t *long_ids;
   size_t long_room;
-  const Dictionary *names; /* NULL, or long keys that are borrowed */
+  const Dictionary *names; /* NULL, or keys that are borrowed */
   int32_t *name_ids;
+  size_t name_room;
+  int32_t borrowed; /* how many of the names have their place in `name_ids` */
+  int32_t settled;  /* among that many, only the long ones need be looked for */
+  bool has_long_names;
 };
 
 static void key_cache_destroy(void *object) {
   KeyCache *cache = object;
+  memory_free(cache->by_number);
   memory_free(cache->slots);
   memory_free(cache->long_ids);
   memory_free(cache->name_ids);
@@ -86,15 +90,17 @@ static bool rehash(Job *job, KeyCache *cache, int bits) {
 }
 
 bool key_cache_clear(Job *job, KeyCache *cache) {
-  if (cache->has_numbers) memset(cache->by_number, 0, cache->number_limit * sizeof *cache->by_number);
+  memory_free(cache->by_number);
+  cache->by_number = NULL;
   cache->count = cache->short_count = 0;
-  cache->has_numbers = false;
   cache->names = NULL;
+  cache->borrowed = cache->settled = 0;
+  cache->has_long_names = false;
   memory_free(cache->slots);
   cache->slots = NULL;
   shared_release(cache->long_keys);
-  cache->long_keys = shared_retain(dictionary_new(job));
-  return cache->long_keys && rehash(job, cache, FIRST_SLOT_BITS);
+  cache->long_keys = NULL;
+  return rehash(job, cache, FIRST_SLOT_BITS);
 }
 
 KeyCache *key_cache_new(Job *job, size_t expected_keys) {
@@ -102,42 +108,44 @@ KeyCache *key_cache_new(Job *job, size_t expected_keys) {
   if (!cache) return NULL;
   cache->number_limit = expected_keys * NUMBERS_PER_KEY + LEAST_NUMBERS;
   if (cache->number_limit > EIGHT_DIGITS) cache->number_limit = EIGHT_DIGITS;
-  cache->by_number = job_zeroed(job, cache->number_limit, sizeof *cache->by_number);
-  if (!cache->by_number) return NULL;
   return key_cache_clear(job, cache) ? cache : NULL;
 }
 
 size_t key_cache_count(const KeyCache *cache) { return cache->count; }
 
-static int32_t find_long(const KeyCache *cache, Text key) {
-  int32_t code = cache->names ? dictionary_find(cache->names, key) : -1;
-  if (code >= 0 && cache->name_ids[code] >= 0) return cache->name_ids[code];
-  code = dictionary_find(cache->long_keys, key);
-  return code < 0 ? -1 : cache->long_ids[code];
+/* How long a key must be to be looked for among the names; SIZE_MAX if none is. */
+static size_t least_borrowed(const KeyCache *cache) {
+  return cache->settled < cache->borrowed ? 0 : cache->has_long_names ? SHORT_KEY + 1 : SIZE_MAX;
 }
 
-/* Looks for the long keys among the rows that have no id yet. */
-static void find_long_in(const Dictionary *keys, const int32_t *key_ids, Cells cells, size_t rows, int32_t *ids) {
-  for (size_t row = 0; keys && keys->count > 0 && row < rows;) {
-    Text texts[DICTIONARY_BATCH];
-    size_t places[DICTIONARY_BATCH], count = 0;
-    int32_t codes[DICTIONARY_BATCH];
-    for (; row < rows && count < DICTIONARY_BATCH; row++) {
+static int32_t find_in(const Dictionary *keys, const int32_t *key_ids, Text key) {
+  int32_t code = keys ? dictionary_find(keys, key) : -1;
+  return code < 0 ? -1 : key_ids[code];
+}
+
+/* Likewise for each row that has no id yet, and a key of at least that length. */
+static void find_all_in(const Dictionary *keys, const int32_t *key_ids, size_t least, Cells cells, size_t rows,
+                        int32_t *ids) {
+  for (size_t row = 0; keys && least != SIZE_MAX && row < rows;) {
+    Text texts[DICTIONARY_STREAM];
+    size_t places[DICTIONARY_STREAM], count = 0;
+    int32_t codes[DICTIONARY_STREAM];
+    for (; row < rows && count < DICTIONARY_STREAM; row++) {
       texts[count] = cells_at(cells, row);
       places[count] = row;
-      count += ids[row] < 0 && texts[count].length > SHORT_KEY;
+      count += ids[row] < 0 && texts[count].length >= least;
     }
-    dictionary_find_batch(keys, texts, count, codes);
-    for (size_t i = 0; i < count; i++) ids[places[i]] = codes[i] < 0 ? -1 : key_ids[codes[i]];
+    dictionary_find_stream(keys, texts, count, key_ids, codes);
+    for (size_t i = 0; i < count; i++) ids[places[i]] = codes[i];
   }
 }
 
-/* Likewise for the short ones. A number that has no id is not among them either. */
+/* Looks for the short keys among the rows that have no id yet. A number that has no id is not among them either. */
 static void find_short(const KeyCache *cache, Cells cells, size_t rows, int32_t *ids) {
   for (size_t row = 0; cache->short_count > 0 && row < rows;) {
-    ShortKey keys[DICTIONARY_BATCH];
-    size_t places[DICTIONARY_BATCH], starts[DICTIONARY_BATCH], count = 0;
-    for (; row < rows && count < DICTIONARY_BATCH; row++) {
+    ShortKey keys[FETCHED_AT_ONCE];
+    size_t places[FETCHED_AT_ONCE], starts[FETCHED_AT_ONCE], count = 0;
+    for (; row < rows && count < FETCHED_AT_ONCE; row++) {
       Text text = cells_at(cells, row);
       if (ids[row] >= 0 || text.length > SHORT_KEY) continue;
       keys[count] = short_key(text);
@@ -165,20 +173,19 @@ static bool has_every_id(const int32_t *ids, size_t rows) {
 }
 
 static inline int32_t find_text(const KeyCache *cache, Text key) {
-  return key.length <= SHORT_KEY ? short_slot(cache, short_key(key))->id : find_long(cache, key);
+  return key.length <= SHORT_KEY ? short_slot(cache, short_key(key))->id
+                                 : find_in(cache->long_keys, cache->long_ids, key);
 }
 
 static inline int32_t find_number(const KeyCache *cache, uint32_t number) {
+  if (!cache->by_number) return -1;
   return number < cache->number_limit ? cache->by_number[number] - 1 : short_slot(cache, number_key(number))->id;
 }
 
 int32_t key_cache_find(const KeyCache *cache, Text key) {
   uint32_t number = digits_read(key);
-  return number < EIGHT_DIGITS ? find_number(cache, number) : find_text(cache, key);
-}
-
-void key_cache_fetch(const KeyCache *cache, Text key) {
-  if (key.length <= SHORT_KEY) __builtin_prefetch(&cache->slots[short_start(cache, short_key(key))]);
+  int32_t id = number < EIGHT_DIGITS ? find_number(cache, number) : find_text(cache, key);
+  return id < 0 && key.length >= least_borrowed(cache) ? find_in(cache->names, cache->name_ids, key) : id;
 }
 
 static void find_digits(const KeyCache *cache, bool simd, Cells cells, size_t rows, int32_t *ids) {
@@ -194,14 +201,15 @@ static void find_digits(const KeyCache *cache, bool simd, Cells cells, size_t ro
 }
 
 bool key_cache_find_all(const KeyCache *cache, bool simd, Cells cells, size_t rows, int32_t *ids) {
-  if (cache->has_numbers)
+  if (cache->by_number)
     find_digits(cache, simd, cells, rows, ids);
   else
     memset(ids, -1, rows * sizeof *ids);
-  if (cache->has_numbers && has_every_id(ids, rows)) return true;
+  if (cache->by_number && has_every_id(ids, rows)) return true;
   (cache->short_count > FEW_KEYS ? find_short : find_few_short)(cache, cells, rows, ids);
-  find_long_in(cache->names, cache->name_ids, cells, rows, ids);
-  find_long_in(cache->long_keys, cache->long_ids, cells, rows, ids);
+  if (cache->short_count > 0 && has_every_id(ids, rows)) return true;
+  find_all_in(cache->names, cache->name_ids, least_borrowed(cache), cells, rows, ids);
+  find_all_in(cache->long_keys, cache->long_ids, SHORT_KEY + 1, cells, rows, ids);
   return has_every_id(ids, rows);
 }
 
@@ -243,7 +251,7 @@ static bool find_untidied(Job *job, const KeyCache *cache, const Batch *batch, i
 bool key_cache_find_coded(Job *job, const KeyCache *cache, const Batch *batch, int column, int32_t *ids,
                           bool *all_found) {
   bool are_numbers;
-  if (cache->count == 0) return false;
+  if (cache->count == 0 && cache->borrowed == 0) return false;
   const int64_t *codes = batch->columnar->codes(job, batch, column, &are_numbers);
   if (!codes) return !job_failed(job) && find_untidied(job, cache, batch, column, ids, all_found);
   if (are_numbers && find_numbers(cache, codes, batch->rows, ids, all_found)) return true;
@@ -281,6 +289,7 @@ static bool add_short(Job *job, KeyCache *cache, ShortKey key, int32_t id) {
 }
 
 static bool add_long(Job *job, KeyCache *cache, Text key, int32_t id) {
+  if (!cache->long_keys && !(cache->long_keys = shared_retain(dictionary_new(job)))) return false;
   if ((size_t)cache->long_keys->count == cache->long_room) {
     if (!job_resize(job, &cache->long_ids, 2 * cache->long_room + 1, sizeof *cache->long_ids)) return false;
     cache->long_room = 2 * cache->long_room + 1;
@@ -295,27 +304,43 @@ bool key_cache_add(Job *job, KeyCache *cache, Text key, int32_t id) {
   uint32_t number = digits_read(key);
   if (number >= EIGHT_DIGITS)
     return key.length <= SHORT_KEY ? add_short(job, cache, short_key(key), id) : add_long(job, cache, key, id);
-  cache->has_numbers = true;
+  if (!cache->by_number && !job_own_zeroed(job, &cache->by_number, cache->number_limit, sizeof(int32_t))) return false;
   if (number >= cache->number_limit) return add_short(job, cache, number_key(number), id);
   cache->by_number[number] = id + 1;
   return true;
 }
 
-bool key_cache_add_names(Job *job, KeyCache *cache, const Dictionary *names, const int32_t *ids) {
-  bool knew_any = cache->count > 0, has_long = false;
-  for (int32_t code = 0; code < names->count; code++) {
+int32_t *key_cache_borrow(Job *job, KeyCache *cache, const Dictionary *names) {
+  size_t count = (size_t)names->count;
+  if (!cache->name_ids || count > cache->name_room) {
+    size_t room = count > 2 * cache->name_room ? count : 2 * cache->name_room;
+    if (!job_resize(job, &cache->name_ids, room, sizeof *cache->name_ids)) return NULL;
+    cache->name_room = room;
+  }
+  memset(cache->name_ids + cache->borrowed, -1, (count - (size_t)cache->borrowed) * sizeof *cache->name_ids);
+  cache->names = names;
+  cache->borrowed = names->count;
+  return cache->name_ids;
+}
+
+bool key_cache_settle(Job *job, KeyCache *cache) {
+  const Dictionary *names = cache->names;
+  int32_t first = cache->settled;
+  bool knew_any = cache->count > 0;
+  cache->settled = cache->borrowed;
+  for (int32_t code = first; code < cache->borrowed; code++) {
     Text key = dictionary_text(names, code);
-    if (ids[code] < 0 || key.length == 0) continue;
+    Text coming = dictionary_text(names, cache->borrowed - code > PREFETCH_ROWS ? code + PREFETCH_ROWS : code);
+    if (coming.length <= SHORT_KEY && cache->short_count > FEW_KEYS)
+      __builtin_prefetch(&cache->slots[short_start(cache, short_key(coming))]);
+    if (cache->name_ids[code] < 0) continue;
     if (key.length > SHORT_KEY) {
-      has_long = true;
+      cache->has_long_names = true;
       cache->count++;
-    } else if (!(knew_any && key_cache_find(cache, key) >= 0) && !key_cache_add(job, cache, key, ids[code])) {
+    } else if (!(knew_any && key_cache_find(cache, key) >= 0) &&
+               !key_cache_add(job, cache, key, cache->name_ids[code])) {
       return false;
     }
   }
-  if (!has_long) return true;
-  if (!job_resize(job, &cache->name_ids, (size_t)names->count, sizeof *ids)) return false;
-  memcpy(cache->name_ids, ids, (size_t)names->count * sizeof *ids);
-  cache->names = names;
   return true;
 }

@@ -23,13 +23,15 @@ bool key_cache_find_all(const KeyCache *cache, bool simd, Cells cells, size_t ro
 bool key_cache_find_coded(Job *job, const KeyCache *cache, const Batch *batch, int column, int32_t *ids,
                           bool *all_found);
 
-/* For these three, MEMORY_PADDING bytes past the key must be readable. A key is added at most once. Fetching one brings
- * from memory what finding or adding it will soon read. */
-void key_cache_fetch(const KeyCache *cache, Text key);
+/* For these two, MEMORY_PADDING bytes past the key must be readable. A key is added at most once. */
 int32_t key_cache_find(const KeyCache *cache, Text key);
 bool key_cache_add(Job *job, KeyCache *cache, Text key, int32_t id);
 
-/* Adds each of `names` whose entry in `ids` is not negative. It borrows the long ones, so `names` must outlive it. */
-bool key_cache_add_names(Job *job, KeyCache *cache, const Dictionary *names, const int32_t *ids);
+/* Has it look among the texts of a dictionary, which must outlive it. Returns their ids by code, for the caller to set;
+ * those that are new since the last call are -1, for none. The dictionary grows only just before a call. */
+int32_t *key_cache_borrow(Job *job, KeyCache *cache, const Dictionary *names);
+
+/* Copies the short ones of the borrowed keys to where they are found faster. Their ids must not change afterwards. */
+bool key_cache_settle(Job *job, KeyCache *cache);
 
 #endif

@@ -39,11 +39,11 @@ static bool is_outside(const Judgement *judgement, int axis, size_t arrival) {
 static bool refuse_outside(Job *job, const Judgement *judgement) {
   for (int a = 0; a < judgement->late->plan->axis_count; a++) {
     const Placement *placement = &judgement->late->placements[a];
-    for (size_t row = 0; placement->arrivals && row < placement->arrivals->rows; row++) {
+    for (size_t row = 0; placement->arrivals.table && row < placement->arrivals.table->rows; row++) {
       if (!is_outside(judgement, a, row)) continue;
-      return table_fail(job, placement->arrivals, row, "%s: " ADMISSION_OUTSIDE REJECTS_ADVICE,
+      return table_fail(job, placement->arrivals.table, row, "%s: " ADMISSION_OUTSIDE REJECTS_ADVICE,
                         mapping_title(&placement->axis.parts[0].mapping).string,
-                        TEXT_QUOTED(table_cell(&placement->arrivals->columns[0], row)));
+                        TEXT_QUOTED(table_cell(&placement->arrivals.table->columns[0], row)));
     }
   }
   return true;
@@ -56,8 +56,8 @@ static size_t arrival_of(const Waiting *waiting, int axis, size_t fact) {
 static bool judge_row(const Judgement *judgement, const Waiting *waiting, size_t row, size_t fact) {
   for (int a = 0; a < judgement->late->plan->axis_count; a++) {
     const Placement *placement = &judgement->late->placements[a];
-    if (!placement->arrivals || !is_outside(judgement, a, arrival_of(waiting, a, fact))) continue;
-    Text key = table_cell(&placement->arrivals->columns[0], arrival_of(waiting, a, fact));
+    if (!placement->arrivals.table || !is_outside(judgement, a, arrival_of(waiting, a, fact))) continue;
+    Text key = table_cell(&placement->arrivals.table->columns[0], arrival_of(waiting, a, fact));
     return batch_fault(waiting->batch, row, "%s: " ADMISSION_OUTSIDE,
                        mapping_title(&placement->axis.parts[0].mapping).string, TEXT_QUOTED(key));
   }
@@ -70,7 +70,7 @@ static bool keep_arrivals(Job *job, const Judgement *judgement, const Waiting *w
     size_t arrival = arrival_of(waiting, a, fact);
     if (!kept || judgement->kept_as[a][arrival]) continue;
     Text cells[AXIS_MAX_PARTS];
-    const Table *arrivals = judgement->late->placements[a].arrivals;
+    const Table *arrivals = judgement->late->placements[a].arrivals.table;
     for (int c = 0; c < arrivals->column_count; c++) cells[c] = table_cell(&arrivals->columns[c], arrival);
     if (!table_continue_from(job, kept, waiting->file)) return false;
     if (!table_add_row(job, kept, cells, batch_line(waiting->batch, row))) return false;
@@ -100,7 +100,7 @@ static bool pass_on(Job *job, const Judgement *judgement, const Waiting *waiting
 }
 
 static bool start_keeping(Job *job, Judgement *judgement, int axis) {
-  const Table *arrivals = judgement->late->placements[axis].arrivals;
+  const Table *arrivals = judgement->late->placements[axis].arrivals.table;
   if (!arrivals) return true;
   Table *kept = judgement->kept[axis] = table_new(job, arrivals->source);
   if (!kept || !(judgement->kept_as[axis] = job_zeroed(job, arrivals->rows, sizeof(int32_t)))) return false;
@@ -113,10 +113,10 @@ static bool start_keeping(Job *job, Judgement *judgement, int axis) {
 static bool finish_again(Job *job, const Judgement *judgement, int axis, Loaded *loaded, const int32_t **final_ids) {
   const LateSlice *late = judgement->late;
   Placement placement = late->placements[axis];
-  if (!placement.arrivals || placement.arrivals->rows == judgement->kept[axis]->rows) return true;
-  size_t count = placement.arrivals->rows;
+  if (!placement.arrivals.table || placement.arrivals.table->rows == judgement->kept[axis]->rows) return true;
+  size_t count = placement.arrivals.table->rows;
   const int32_t *members;
-  placement.arrivals = judgement->kept[axis];
+  placement.arrivals.table = judgement->kept[axis];
   loaded->outlines[axis] = placement_finish(job, &placement, late->source, late->plan->letter_case, &members);
   if (!loaded->outlines[axis]) return false;
   int32_t *ids = judgement->kept_as[axis];

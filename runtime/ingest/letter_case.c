@@ -1,45 +1,58 @@
 #include "ingest/letter_case.h"
 
+#include "base/sort.h"
 #include "ingest/cell.h"
 #include "ingest/tabulate.h"
 #include "ingest/word.h"
 #include "outline/selection.h"
 
-enum { SKETCH_BITS = 20, NO_SKETCH = -1, NAMES_PER_TASK = 1 << 14 };
+enum {
+  BITS_PER_KEY = 16,
+  KEYS_AHEAD = 32,
+  LEAST_SKETCH_BITS = 10,
+  MOST_SKETCH_BITS = 30,
+  NO_SKETCH = -1,
+  NAMES_PER_TASK = 1 << 14
+};
 
-/* The spellings of the keys that a table brings to one level. */
+/* The keys that a table brings to one level. Each has a sketch: a short hash that is blind to case. Only those that
+ * share theirs need be folded and compared. */
 typedef struct Spellings {
+  const Outline *outline;
+  int level;
+  int sketch_bits;
+  int32_t *sketches; /* by the table's code; NO_SKETCH where the key is not new, or has no case */
+  Selection *seen;   /* sketches */
+  Selection *shared; /* likewise */
   Dictionary *folded;
-  Text *first; /* by code in `folded`; it has no length until one is seen */
+  Text *first; /* by code in `folded`: the spelling that came first */
+  size_t room;
 } Spellings;
 
-static bool has_case(Text key) {
-  for (size_t i = 0; i < key.length; i++) {
-    if ((unsigned char)key.bytes[i] >= 'A') return true;
-  }
-  return false;
-}
-
-/* A hash that is blind to case, which spares folding nearly every member. Only ASCII has one. */
-static inline int sketch_of(Text key) {
-  uint64_t hash = key.length, bits = 0;
+/* Of a key that is ASCII, or folded. `bits` receives those that any of its words has. */
+static inline int32_t sketch_of(const Spellings *spellings, Text key, uint64_t *bits) {
+  uint64_t hash = key.length;
+  *bits = 0;
   for (size_t at = 0; at < key.length; at += WORD_BYTES) {
     uint64_t word = word_load(key.bytes + at);
     if (key.length - at < WORD_BYTES) word &= (UINT64_C(1) << 8 * (key.length - at)) - 1;
-    bits |= word;
+    *bits |= word;
     hash = (hash ^ hash >> 32 ^ (word | WORD_OF(0x20))) * UINT64_C(0x9E3779B97F4A7C15);
+    hash = (hash ^ hash >> 32) * UINT64_C(0x9E3779B97F4A7C15);
   }
-  return bits & WORD_OF(0x80) ? NO_SKETCH : (int)(hash >> (64 - SKETCH_BITS));
+  return (int32_t)(hash >> (64 - spellings->sketch_bits));
 }
 
-/* The key's code in `folded`. Negative if it has none, and on failure. */
-static int32_t folded_code(Job *job, const Spellings *spellings, Text key) {
-  if (!has_case(key)) return -1;
+/* Of any key. NO_SKETCH if it has no case, and on failure. */
+static inline int32_t find_sketch(Job *job, const Spellings *spellings, Text key) {
+  uint64_t bits;
+  int32_t sketch = sketch_of(spellings, key, &bits);
+  if (!(bits & WORD_OF(0x80))) return bits & WORD_OF(0x40) ? sketch : NO_SKETCH;
   Job branch = job_branch(job);
   bool valid;
-  int32_t code = cell_normalise(&branch, &key, CELL_FOLDED, &valid) ? dictionary_find(spellings->folded, key) : -1;
+  sketch = cell_normalise(&branch, &key, CELL_FOLDED, &valid) ? sketch_of(spellings, key, &bits) : NO_SKETCH;
   job_end(&branch);
-  return code;
+  return sketch;
 }
 
 static bool is_key_at(const Outline *outline, int level, int32_t name) {
@@ -48,62 +61,109 @@ static bool is_key_at(const Outline *outline, int level, int32_t name) {
   return member >= 0;
 }
 
-/* For as many of the texts from `first` on as a dictionary takes at once. `codes` holds their codes among the outline's
- * names, and gets those in `folded`, or -1 where the key is not new or has no case. */
-static bool fold_some(Job *job, Spellings *spellings, const Outline *outline, int level, const Dictionary *texts,
-                      int32_t first, int32_t *codes) {
-  Text keys[DICTIONARY_BATCH] = {0};
-  int32_t places[DICTIONARY_BATCH], added[DICTIONARY_BATCH];
-  size_t count = 0;
-  for (int32_t code = first; code < texts->count && code - first < DICTIONARY_BATCH; code++) {
-    bool is_new = !is_key_at(outline, level, codes[code]), valid;
-    codes[code] = -1;
-    keys[count] = dictionary_text(texts, code);
-    if (!is_new || !has_case(keys[count])) continue;
-    if (!cell_normalise(job, &keys[count], CELL_FOLDED, &valid)) return false;
-    places[count++] = code;
+/* Replaces the key by the spelling of it that came first, which may be its own. */
+static bool respell(Job *job, Spellings *spellings, Text *key) {
+  Job branch = job_branch(job);
+  Text folded = *key;
+  bool valid;
+  int32_t count = spellings->folded->count;
+  int32_t code =
+      cell_normalise(&branch, &folded, CELL_FOLDED, &valid) ? dictionary_add(job, spellings->folded, folded) : -1;
+  job_end(&branch);
+  if (code < 0) return false;
+  if (!spellings->first || (size_t)code == spellings->room) {
+    if (!job_resize(job, &spellings->first, 2 * spellings->room + 1, sizeof(Text))) return false;
+    spellings->room = 2 * spellings->room + 1;
   }
-  if (!dictionary_add_batch(job, spellings->folded, keys, count, added)) return false;
-  for (size_t i = 0; i < count; i++) codes[places[i]] = added[i];
+  if (code == count) spellings->first[code] = *key;
+  *key = spellings->first[code];
   return true;
 }
 
 typedef struct Sifting {
-  const Dictionary *names;
-  const uint8_t *sketches; /* a bit for each of the folded keys */
+  const Spellings *spellings;
+  const Dictionary *texts;
   Selection *alike;
 } Sifting;
 
-static bool sift_names(Job *job, void *context, size_t task, int worker) {
-  (void)job;
+static int32_t end_of_task(const Dictionary *texts, size_t task) {
+  return (task + 1) * NAMES_PER_TASK < (size_t)texts->count ? (int32_t)(task + 1) * NAMES_PER_TASK : texts->count;
+}
+
+static bool sift(Job *job, JobTask *task, Sifting *sifting) {
+  size_t count = (size_t)sifting->texts->count;
+  return job_parallel(job, count / NAMES_PER_TASK + 1, count, task, sifting);
+}
+
+/* `sketches` holds the keys' codes among the outline's names until then. */
+static bool sketch_keys(Job *job, void *context, size_t task, int worker) {
   (void)worker;
   const Sifting *sifting = context;
-  int32_t name = (int32_t)task * NAMES_PER_TASK, count = sifting->names->count;
-  for (int32_t end = count - name < NAMES_PER_TASK ? count : name + NAMES_PER_TASK; name < end; name++) {
-    int sketch = sketch_of(dictionary_text(sifting->names, name));
-    if (sketch == NO_SKETCH || sifting->sketches[sketch / 8] >> sketch % 8 & 1) selection_add(sifting->alike, name);
+  const Spellings *spellings = sifting->spellings;
+  for (int32_t code = (int32_t)task * NAMES_PER_TASK, end = end_of_task(sifting->texts, task); code < end; code++) {
+    bool is_new = !is_key_at(spellings->outline, spellings->level, spellings->sketches[code]);
+    spellings->sketches[code] = is_new ? find_sketch(job, spellings, dictionary_text(sifting->texts, code)) : NO_SKETCH;
+  }
+  return true;
+}
+
+static bool find_alike(Job *job, void *context, size_t task, int worker) {
+  (void)worker;
+  const Sifting *sifting = context;
+  for (int32_t name = (int32_t)task * NAMES_PER_TASK, end = end_of_task(sifting->texts, task); name < end; name++) {
+    int32_t sketch = find_sketch(job, sifting->spellings, dictionary_text(sifting->texts, name));
+    if (sketch != NO_SKETCH && selection_has(sifting->spellings->seen, sketch)) selection_add(sifting->alike, name);
   }
   return true;
 }
 
 /* The members' spellings come first. */
-static bool meet_members(Job *job, Spellings *spellings, const Outline *outline, int level) {
-  int32_t count = outline->names->count;
-  if (spellings->folded->count == 0 || count == 0) return true;
-  uint8_t *sketches = job_zeroed(job, (1 << SKETCH_BITS) / 8, 1);
-  Sifting sifting = {outline->names, sketches, selection_new(job, count)};
-  if (!sketches || !sifting.alike) return false;
-  for (int32_t code = 0; code < spellings->folded->count; code++) {
-    int sketch = sketch_of(dictionary_text(spellings->folded, code));
-    if (sketch != NO_SKETCH) sketches[sketch / 8] |= 1U << sketch % 8;
+static bool meet_members(Job *job, Spellings *spellings) {
+  const Dictionary *names = spellings->outline->names;
+  Sifting sifting = {spellings, names, selection_new(job, names->count)};
+  if (!sifting.alike || !sift(job, find_alike, &sifting)) return false;
+  for (int32_t name = 0; (name = selection_next(sifting.alike, name)) < names->count; name++) {
+    if (!is_key_at(spellings->outline, spellings->level, name)) continue;
+    Text key = dictionary_text(names, name);
+    int32_t sketch = find_sketch(job, spellings, key);
+    if (sketch == NO_SKETCH || !respell(job, spellings, &key)) return false;
+    selection_add(spellings->shared, sketch);
   }
-  if (!job_parallel(job, (size_t)count / NAMES_PER_TASK + 1, (size_t)count, sift_names, &sifting)) return false;
-  for (int32_t name = selection_next(sifting.alike, 0); name < count; name = selection_next(sifting.alike, name + 1)) {
-    Text key = dictionary_text(outline->names, name);
-    int32_t folded = is_key_at(outline, level, name) ? folded_code(job, spellings, key) : -1;
-    if (folded >= 0 && spellings->first[folded].length == 0) spellings->first[folded] = key;
+  return true;
+}
+
+/* Whether the set has the sketch of that key. It is asked of each in turn. */
+static inline bool has_sketch(const Selection *set, const int32_t *sketches, size_t code, size_t count) {
+  if (code + KEYS_AHEAD < count && sketches[code + KEYS_AHEAD] != NO_SKETCH)
+    __builtin_prefetch(&set->words[sketches[code + KEYS_AHEAD] >> 5]);
+  return sketches[code] != NO_SKETCH && selection_has(set, sketches[code]);
+}
+
+static bool find_shared(Job *job, Spellings *spellings, const Dictionary *texts) {
+  const Dictionary *names = spellings->outline->names;
+  size_t count = (size_t)texts->count;
+  /* Where a few keys meet many members, those must seldom share a sketch by chance either. */
+  int bits = sort_bits_for(count * BITS_PER_KEY + (size_t)names->count);
+  spellings->sketch_bits = bits < LEAST_SKETCH_BITS  ? LEAST_SKETCH_BITS
+                           : bits > MOST_SKETCH_BITS ? MOST_SKETCH_BITS
+                                                     : bits;
+  spellings->sketches = job_alloc(job, count, sizeof(int32_t));
+  spellings->seen = selection_new(job, 1 << spellings->sketch_bits);
+  spellings->shared = selection_new(job, 1 << spellings->sketch_bits);
+  spellings->folded = dictionary_new(job);
+  if (job_failed(job) || !dictionary_find_all(job, names, texts, spellings->sketches) ||
+      !sift(job, sketch_keys, &(Sifting){spellings, texts, NULL})) {
+    return false;
   }
-  return !job_failed(job);
+  bool any = false;
+  for (size_t code = 0; code < count; code++) {
+    int32_t sketch = spellings->sketches[code];
+    if (sketch == NO_SKETCH) continue;
+    selection_add(has_sketch(spellings->seen, spellings->sketches, code, count) ? spellings->shared : spellings->seen,
+                  sketch);
+    any = true;
+  }
+  return !any || names->count == 0 || meet_members(job, spellings);
 }
 
 static bool fail_variant(Job *job, const Table *table, const TableColumn *column, int32_t code, Text first) {
@@ -115,30 +175,31 @@ static bool fail_variant(Job *job, const Table *table, const TableColumn *column
                     TEXT_QUOTED(text_of(column->name)), TEXT_QUOTED(table_cell(column, row)), TEXT_QUOTED(first));
 }
 
+static Text *list_texts(Job *job, const Dictionary *texts) {
+  Text *list = job_alloc(job, (size_t)texts->count, sizeof *list);
+  for (int32_t code = 0; list && code < texts->count; code++) list[code] = dictionary_text(texts, code);
+  return list;
+}
+
+static bool settle_shared(Job *job, LetterCase policy, Spellings *spellings, Table *table, TableColumn *column) {
+  Text *replacements = NULL;
+  for (int32_t code = 0; code < column->texts->count; code++) {
+    if (!has_sketch(spellings->shared, spellings->sketches, (size_t)code, (size_t)column->texts->count)) continue;
+    Text key = dictionary_text(column->texts, code), first = key;
+    if (!respell(job, spellings, &first)) return false;
+    if (text_equal(key, first)) continue;
+    if (policy == LETTER_CASE_REFUSE) return fail_variant(job, table, column, code, first);
+    if (!replacements && !(replacements = list_texts(job, column->texts))) return false;
+    replacements[code] = first;
+  }
+  return !replacements || tabulate_replace(job, table, column, replacements);
+}
+
 bool letter_case_settle(Job *job, LetterCase policy, const Outline *outline, int level, Table *table, int index) {
   if (policy == LETTER_CASE_KEEP) return true;
-  TableColumn *column = &table->columns[index];
-  size_t count = (size_t)column->texts->count;
-  Spellings spellings = {dictionary_new(job), job_zeroed(job, count, sizeof(Text))};
-  Text *replacements = job_zeroed(job, count, sizeof *replacements);
-  int32_t *folded = job_alloc(job, count, sizeof *folded);
-  bool any_replaced = false;
-  if (job_failed(job) || !dictionary_find_all(job, outline->names, column->texts, folded)) return false;
-  for (int32_t first = 0; first < column->texts->count; first += DICTIONARY_BATCH) {
-    Job branch = job_branch(job);
-    bool is_folded = fold_some(&branch, &spellings, outline, level, column->texts, first, folded);
-    job_end(&branch);
-    if (!is_folded) return false;
-  }
-  if (!meet_members(job, &spellings, outline, level)) return false;
-  for (int32_t code = 0; code < column->texts->count; code++) {
-    Text key = replacements[code] = dictionary_text(column->texts, code);
-    if (folded[code] < 0) continue;
-    if (spellings.first[folded[code]].length == 0) spellings.first[folded[code]] = key;
-    replacements[code] = spellings.first[folded[code]];
-    if (text_equal(key, replacements[code])) continue;
-    if (policy == LETTER_CASE_REFUSE) return fail_variant(job, table, column, code, replacements[code]);
-    any_replaced = true;
-  }
-  return !any_replaced || tabulate_replace(job, table, column, replacements);
+  Spellings spellings = {.outline = outline, .level = level};
+  bool settled = find_shared(job, &spellings, table->columns[index].texts) &&
+                 settle_shared(job, policy, &spellings, table, &table->columns[index]);
+  memory_free(spellings.first);
+  return settled;
 }

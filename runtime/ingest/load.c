@@ -106,7 +106,7 @@ static Frame *accept_good_rows(Job *job, Load *load, const Batch *batch) {
   facts->good->first_line = batch->first_line;
   if (!currencies_check(load->job, load->currencies, load->source, facts->good)) return NULL;
   for (int a = 0; a < load->plan->axis_count; a++) {
-    Table *arrivals = load->placements[a].arrivals;
+    Table *arrivals = load->placements[a].arrivals.table;
     if (arrivals && !table_continue_from(job, arrivals, load->source->name)) return NULL;
   }
   return totals_watch(job, &load->totals, facts->good, facts->values) ? assemble_frame(job, load, facts) : NULL;
@@ -182,7 +182,8 @@ static bool find_members(Job *job, const Load *load, bool goes_on, Loaded *loade
   for (int a = 0; a < load->plan->axis_count; a++) {
     Placement placement = load->placements[a];
     placement.axis.outline = loaded->outlines[a];
-    if (goes_on && placement.arrivals && !(placement.arrivals = table_copy(job, placement.arrivals))) return false;
+    if (goes_on && placement.arrivals.table && !(placement.arrivals.table = table_copy(job, placement.arrivals.table)))
+      return false;
     loaded->outlines[a] = placement_finish(job, &placement, load->source, load->plan->letter_case, &final_ids[a]);
     if (!loaded->outlines[a]) return false;
   }

@@ -3,24 +3,20 @@
 #ifndef INGEST_PLACEMENT_H
 #define INGEST_PLACEMENT_H
 
-#include "ingest/admission.h"
-#include "ingest/key_cache.h"
+#include "ingest/arrivals.h"
 #include "ingest/letter_case.h"
 
 typedef struct Placement {
   LoadAxis axis;
   KeyCache *known;
-  size_t keys_met;  /* that were not known, counted once for each batch */
-  bool knows_blank; /* whether a row with every key blank is among the arrivals */
-  Table *arrivals;  /* for a dimension from the facts: its distinct rows of cells, whose indexes serve as ids */
+  size_t keys_met;   /* that were not known, counted once for each batch */
+  Arrivals arrivals; /* no table, unless the dimension comes from the facts */
 } Placement;
 
 /* One batch's ids. */
 typedef struct Placed {
   Vector *ids;
-  Dictionary *unknown; /* the keys that were not known, in order of appearance; NULL for none */
-  int32_t *unknown_ids;
-  uint32_t *unknown_lines;
+  Strangers unknown;
   int32_t first_provisional; /* ids from this one on count into `unknown` */
 } Placed;
 

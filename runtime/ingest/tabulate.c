@@ -1,6 +1,7 @@
 #include "ingest/tabulate.h"
 
 #include "ingest/dates.h"
+#include "ingest/key_cache.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,10 +11,14 @@
 /* How many rows must have been seen before the rest are guessed at, and how many times as many there may be. */
 enum { LEAST_BLOCKS_TO_GUESS = 64, MOST_GROWTH = 16 };
 
+/* A column's texts are cached while they are few, and each has come in this many rows. */
+enum { MOST_CACHED = 1 << 16, ROWS_PER_CACHED = 8 };
+
 typedef struct Tabulation {
   double growth; /* how many more rows are expected for each so far */
   Table *table;
   const TabulatedColumn *columns;
+  KeyCache **caches; /* by column: its first texts */
   Batches batches;
   size_t largest; /* the column with the most texts */
 } Tabulation;
@@ -23,26 +28,44 @@ static bool make_room(Job *job, const Tabulation *tabulation, Dictionary *texts)
   size_t count = (size_t)texts->count;
   if (count < tabulation->table->rows / 8 * 7) return true;
   double more = fmin(tabulation->growth, (double)DICTIONARY_MAX / (double)count - 1);
-  return dictionary_reserve(job, texts, (size_t)(more * (double)count), (size_t)(more * (double)texts->starts[count]));
+  return dictionary_expect(job, texts, (size_t)(more * (double)count), (size_t)(more * (double)texts->starts[count]));
+}
+
+static bool encode_all(Job *job, Dictionary *texts, Cells cells, size_t rows, int32_t *codes) {
+  for (size_t row = 0, count; row < rows; row += count) {
+    Text stream[DICTIONARY_STREAM];
+    count = rows - row < DICTIONARY_STREAM ? rows - row : DICTIONARY_STREAM;
+    for (size_t i = 0; i < count; i++) stream[i] = cells_at(cells, row + i);
+    if (!dictionary_add_stream(job, texts, stream, count, codes + row)) return false;
+  }
+  return true;
+}
+
+static bool encode_repeated(Job *job, Dictionary *texts, KeyCache *cache, Cells cells, size_t rows, int32_t *codes) {
+  for (int32_t code = (int32_t)key_cache_count(cache); code < texts->count; code++) {
+    if (!key_cache_add(job, cache, dictionary_text(texts, code), code)) return false;
+  }
+  if (key_cache_find_all(cache, job->engine.simd, cells, rows, codes)) return true;
+  for (size_t row = 0; row < rows; row++) {
+    if (codes[row] < 0 && (codes[row] = dictionary_add(job, texts, cells_at(cells, row))) < 0) return false;
+  }
+  return true;
 }
 
 /* The largest takes longest, so it is begun first. */
 static bool encode_column(Job *job, void *context, size_t task, int worker) {
   (void)worker;
   const Tabulation *tabulation = context;
-  size_t c = (task + tabulation->largest) % (size_t)tabulation->table->column_count;
+  size_t c = (task + tabulation->largest) % (size_t)tabulation->table->column_count, row = tabulation->table->rows;
   TableColumn *column = &tabulation->table->columns[c];
-  int32_t *code = column->codes + tabulation->table->rows;
-  if (!make_room(job, tabulation, column->texts)) return false;
-  for (size_t b = 0; b < tabulation->batches.count; b++) {
+  for (size_t b = 0; b < tabulation->batches.count; row += tabulation->batches.items[b++]->rows) {
     const Batch *batch = tabulation->batches.items[b];
     Cells cells = batch_column(batch, tabulation->columns[c].column);
-    for (size_t row = 0; row < batch->rows;) {
-      Text texts[DICTIONARY_STREAM];
-      size_t count = 0;
-      while (count < DICTIONARY_STREAM && row < batch->rows) texts[count++] = cells_at(cells, row++);
-      if (!dictionary_add_stream(job, column->texts, texts, count, code)) return false;
-      code += count;
+    size_t count = (size_t)column->texts->count;
+    if (!(count < MOST_CACHED && count * ROWS_PER_CACHED <= row
+              ? encode_repeated(job, column->texts, tabulation->caches[c], cells, batch->rows, column->codes + row)
+              : encode_all(job, column->texts, cells, batch->rows, column->codes + row))) {
+      return false;
     }
   }
   return true;
@@ -55,6 +78,7 @@ static bool add_batches(Job *job, const Source *source, Tabulation *tabulation) 
   tabulation->growth = may_guess ? fmin((double)source->bytes_left / (double)source->bytes_read, MOST_GROWTH) : 0;
   for (size_t c = 0; c < (size_t)table->column_count; c++) {
     if (table->columns[c].texts->count > table->columns[tabulation->largest].texts->count) tabulation->largest = c;
+    if (!make_room(job, tabulation, table->columns[c].texts)) return false;
   }
   if (!table_continue_from(job, table, source->name) ||
       !table_reserve(job, table, rows + (size_t)(tabulation->growth * (double)rows))) {
@@ -75,10 +99,11 @@ static bool add_batches(Job *job, const Source *source, Tabulation *tabulation) 
 
 Table *tabulate_source(Job *job, Source *source, const TabulatedColumn *columns, int count) {
   Tabulation tabulation = {.table = table_new(job, source->name), .columns = columns};
-  if (!tabulation.table) return NULL;
+  if (!tabulation.table || !(tabulation.caches = job_alloc(job, (size_t)count, sizeof(KeyCache *)))) return NULL;
   for (int c = 0; c < count; c++) {
     const char *name = cell_list_at(source->names, (size_t)columns[c].column).bytes;
     if (table_add_column(job, tabulation.table, columns[c].role, name) < 0) return NULL;
+    if (!(tabulation.caches[c] = key_cache_new(job, 0))) return NULL;
     source_use(source, columns[c].column, columns[c].use);
   }
   do {

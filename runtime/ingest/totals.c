@@ -72,6 +72,7 @@ static Text beside_word(Text key, bool (*is_word)(Text)) {
 }
 
 bool totals_refuse_subtotals(Job *job, const Table *table, const TableColumn *column) {
+  if (!memchr(column->texts->bytes, ' ', column->texts->starts[column->texts->count])) return true;
   for (int32_t code = 0; code < column->texts->count; code++) {
     Text key = dictionary_text(column->texts, code), rest = beside_word(key, totals_is_word);
     if (!rest.bytes || dictionary_find(column->texts, rest) < 0) continue;
@@ -89,13 +90,17 @@ static bool hints_at_total(Text word) {
   return totals_is_word(word) || is_among(word, WORDS, &initials);
 }
 
+static bool is_plain_key(const AxisPart *part) {
+  return part->level >= 0 && part->mapping.text && !part->mapping.formula;
+}
+
 /* The key that makes the row a suspect; no bytes if none does. */
 static Text suspect_key(const LoadPlan *plan, const Batch *batch, size_t row) {
   Text blank = {0};
   for (const LoadAxis *axis = plan->axes; axis < plan->axes + plan->axis_count; axis++) {
     size_t keys = 0, length = 0;
     for (const AxisPart *part = axis->parts; part < axis->parts + axis->part_count; part++) {
-      if (part->level < 0 || !part->mapping.text || part->mapping.formula) continue;
+      if (!is_plain_key(part)) continue;
       Text key = batch_cell(batch, row, part->mapping.column);
       if (hints_at_total(key) || beside_word(key, hints_at_total).bytes) return key;
       keys++;
@@ -151,12 +156,24 @@ static bool sums_opening(const Totals *totals, const Suspects *line) {
   return false;
 }
 
+/* Whether any key of the row is a name such as "Total A". That is quicker to tell than which key is suspect. */
+static bool has_named_total(const LoadPlan *plan, const Batch *batch, size_t row) {
+  for (const LoadAxis *axis = plan->axes; axis < plan->axes + plan->axis_count; axis++) {
+    for (const AxisPart *part = axis->parts; part < axis->parts + axis->part_count; part++) {
+      if (!is_plain_key(part)) continue;
+      Text key = batch_cell(batch, row, part->mapping.column);
+      if (key.length >= strlen("Total A") && beside_word(key, totals_is_word).bytes) return true;
+    }
+  }
+  return false;
+}
+
 /* Refuses the first line with a name such as "Total North", if it holds the sum of those above it. */
 static bool watch_opening(Job *job, Totals *totals, const Batch *batch, const Vector *const *values) {
   for (size_t row = 0; row < batch->rows; row++) {
     if (row == 0 || batch->lines[row] != batch->lines[row - 1]) {
       if (totals->opening_lines == OPENING_LINES) break;
-      Text key = suspect_key(totals->plan, batch, row);
+      Text key = has_named_total(totals->plan, batch, row) ? suspect_key(totals->plan, batch, row) : (Text){0};
       if (totals->opening_lines >= LEAST_LINES_SUBTOTALLED && key.length && beside_word(key, totals_is_word).bytes) {
         totals->opening_lines = OPENING_LINES;
         clear(totals, &totals->latest);

@@ -17,7 +17,7 @@ static bool open_column(Draft *draft, DraftColumn *column, const char *role, int
   column->cells = table_find(draft->table, full_role);
   if (!column->cells) return true;
   const Dictionary *texts = column->cells->texts;
-  column->codes = job_alloc(draft->job, (size_t)texts->count, sizeof(int32_t));
+  column->codes = roster_scratch(draft->job, (size_t)texts->count);
   if (!column->codes) return false;
   memset(column->codes, -1, (size_t)texts->count * sizeof(int32_t));
   if (!dictionary) return true;
@@ -32,10 +32,10 @@ static bool open_attribute(Draft *draft, int attribute) {
   DraftColumn *column = &draft->attributes[attribute];
   Dictionary *values = draft->outline->values[attribute];
   if (!open_column(draft, column, "attribute", attribute, draft->outline->shape.calendar ? values : NULL)) return false;
-  for (size_t row = 0; column->cells && row < draft->table->rows; row++) {
-    int32_t *code = &column->codes[column->cells->codes[row]];
-    if (*code < 0) *code = dictionary_add(draft->job, values, table_cell(column->cells, row));
-    if (*code < 0) return false;
+  const int32_t *cells = column->cells ? column->cells->codes : NULL;
+  for (size_t row = 0, rows = draft->table->rows; cells && row < rows; row++) {
+    int32_t *code = &column->codes[cells[row]];
+    if (*code < 0 && (*code = dictionary_add(draft->job, values, table_cell(column->cells, row))) < 0) return false;
   }
   return dictionary_add(draft->job, values, text_of("")) >= 0;
 }
@@ -142,6 +142,8 @@ Draft *draft_begin(Job *job, const Outline *outline, const Table *table) {
   draft->capacity = outline->count + (int32_t)room;
   draft->outline = outline_copy(job, outline, room);
   if (!draft->outline || !open_columns(draft) || !list_descriptions(draft)) return NULL;
+  const TableColumn *leaves = draft->keys[outline->shape.leaf_level].cells;
+  draft->names_leaves_once = outline->count == 0 && leaves && (size_t)leaves->texts->count == table->rows + 1;
   return ranks_derive(job, draft->outline, outline) ? draft : NULL;
 }
 
@@ -161,18 +163,30 @@ static bool draft_grow(Draft *draft) {
   return true;
 }
 
-int32_t draft_add(Draft *draft, int32_t key, int level) {
+/* Returns the first of that many new members, whose keys and parents are for the caller to set, or OUTLINE_NONE. */
+static int32_t add_members(Draft *draft, int32_t count, int level) {
   Outline *outline = draft->outline;
-  if (outline->count == OUTLINE_MAX_MEMBERS || outline->next_age == INT32_MAX) {
+  int32_t first = outline->count, age = outline->next_age;
+  if (count > OUTLINE_MAX_MEMBERS - first || count > INT32_MAX - age) {
     job_record_error(draft->job, "dimension %s would have more than %d members, which is the limit",
                      outline->shape.name, OUTLINE_MAX_MEMBERS);
     return OUTLINE_NONE;
   }
-  if (outline->count == draft->capacity && !draft_grow(draft)) return OUTLINE_NONE;
-  int32_t member = outline->count++;
+  while (first + count > draft->capacity) {
+    if (!draft_grow(draft)) return OUTLINE_NONE;
+  }
+  for (int32_t i = 0; i < count; i++) outline->fields[MEMBER_LEVEL][first + i] = level;
+  for (int32_t i = 0; i < count; i++) outline->fields[MEMBER_AGE][first + i] = age + i;
+  outline->count += count;
+  outline->next_age += count;
+  return first;
+}
+
+int32_t draft_add(Draft *draft, int32_t key, int level) {
+  Outline *outline = draft->outline;
+  int32_t member = add_members(draft, 1, level);
+  if (member < 0) return OUTLINE_NONE;
   outline->fields[MEMBER_KEY][member] = key;
-  outline->fields[MEMBER_LEVEL][member] = level;
-  outline->fields[MEMBER_AGE][member] = outline->next_age++;
   for (int h = 0; h < outline->shape.hierarchy_count; h++) outline->fields[MEMBER_PARENT + h][member] = OUTLINE_OUTSIDE;
   return member;
 }
@@ -274,9 +288,11 @@ bool draft_describe_each(Draft *draft, Descriptions descriptions, int32_t member
   return true;
 }
 
-/* For members that are new, and so can contradict nothing. A blank gives them nothing. */
+/* For members that are new, and so can contradict nothing. A blank gives them nothing. The rows are noted only if a
+ * later one could contradict them. */
 static bool give_each(Draft *draft, int field, int32_t first, size_t first_row, const int32_t *values, size_t count) {
-  for (size_t i = 0; i < count;) {
+  if (!use_field(draft, field, 0)) return false;
+  for (size_t i = 0; i < count && !draft->names_leaves_once;) {
     int32_t member = first + (int32_t)i, *given_in = use_field(draft, field, member);
     if (!given_in) return false;
     size_t room = SPARSE_PAGE - (size_t)member % SPARSE_PAGE, end = count - i < room ? count : i + room;
@@ -286,11 +302,18 @@ static bool give_each(Draft *draft, int field, int32_t first, size_t first_row, 
   return true;
 }
 
+/* As `draft_cell` for each row, of a column that the table has. False if all are blank. */
+static bool read_cells(const DraftColumn *column, size_t first_row, size_t count, int32_t *restrict values) {
+  const int32_t *cells = column->cells->codes + first_row, *codes = column->codes;
+  int32_t signs = -1;
+  for (size_t i = 0; i < count; i++) signs &= values[i] = codes[cells[i]] | -(cells[i] == TABLE_BLANK);
+  return signs >= 0;
+}
+
 static bool describe_new(Draft *draft, Descriptions descriptions, int32_t first, size_t first_row, size_t count) {
   int32_t values[DRAFT_LEAVES_AT_ONCE];
   for (const Description *it = descriptions.items; it < descriptions.items + descriptions.count; it++) {
-    bool is_used = it->direction == 0;
-    for (size_t i = 0; i < count; i++) is_used |= (values[i] = draft_cell(it->column, first_row + i)) >= 0;
+    bool is_used = read_cells(it->column, first_row, count, values) || it->direction == 0;
     for (size_t i = 0; it->field == MEMBER_SIGN && i < count; i++) {
       if (!check_sign(draft, first_row + i)) return false;
     }
@@ -301,12 +324,10 @@ static bool describe_new(Draft *draft, Descriptions descriptions, int32_t first,
 
 bool draft_add_leaves(Draft *draft, size_t first_row, const int32_t *parents, size_t count) {
   int level = draft->outline->shape.leaf_level;
-  int32_t first = draft->outline->count;
-  for (size_t row = first_row; row < first_row + count; row++) {
-    int32_t member = draft_add(draft, draft_cell(&draft->keys[level], row), level);
-    if (member < 0) return false;
-    if (draft->row_members) draft->row_members[row] = member;
-  }
+  int32_t first = add_members(draft, (int32_t)count, level);
+  if (first < 0) return false;
+  (void)read_cells(&draft->keys[level], first_row, count, draft->outline->fields[MEMBER_KEY] + first);
+  for (size_t i = 0; draft->row_members && i < count; i++) draft->row_members[first_row + i] = first + (int32_t)i;
   return give_each(draft, MEMBER_PARENT, first, first_row, parents, count) &&
          describe_new(draft, draft->of_level[level], first, first_row, count) &&
          describe_new(draft, draft->of_leaf, first, first_row, count);

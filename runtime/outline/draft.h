@@ -30,6 +30,7 @@ typedef struct Draft {
   Outline *outline;
   int32_t capacity;
   size_t most_members;
+  bool names_leaves_once;         /* there were no members, and each row has a leaf's key of its own */
   Sparse given_in[MEMBER_FIELDS]; /* by member: the row of this table that set the field */
   int32_t *row_members;           /* NULL, or by row: its leaf */
   int32_t *successor;             /* NULL, or by member: for a new one that turned out to be an old one, that one */
@@ -73,7 +74,8 @@ static inline bool draft_describe_leaf(Draft *draft, int32_t member, size_t row)
 
 enum { DRAFT_LEAVES_AT_ONCE = 512 };
 
-/* Adds a leaf for each of up to that many rows, under its entry in `parents`, and describes it. */
+/* In an outline of one hierarchy, adds a leaf for each of up to that many rows, under its entry in `parents`, and
+ * describes it. */
 bool draft_add_leaves(Draft *draft, size_t first_row, const int32_t *parents, size_t count);
 
 /* Each of these reads every row, and sets `row_members`. */

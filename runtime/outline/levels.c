@@ -206,21 +206,28 @@ static int32_t parent_in(const Shortcut *shortcut, size_t row) {
   return is_known ? path[0] - 1 : OUTLINE_OUTSIDE;
 }
 
+/* Registers the leaf that a row is about to add. False, perhaps with no error, unless it has a new key. */
+static bool claim_leaf(Register *known, size_t row, int32_t member) {
+  const Draft *draft = known->draft;
+  int32_t key = draft_cell(&draft->keys[draft->outline->shape.leaf_level], row);
+  int32_t *leaf = key < 0 ? NULL : sparse_slot(draft->job, known->leaves, key);
+  if (!leaf || *leaf >= 0) return false;
+  *leaf = member;
+  return true;
+}
+
 /* Moves `row` on to the first that is not such a one. */
-static bool take_shortcut(Register *known, const Shortcut *shortcut, size_t *row) {
+static bool take_shortcut(Register *known, Shortcut shortcut, size_t *row) {
   Draft *draft = known->draft;
-  const DraftColumn *keys = &draft->keys[draft->outline->shape.leaf_level];
+  bool are_claimed = !draft->names_leaves_once;
   int32_t parents[DRAFT_LEAVES_AT_ONCE];
   for (size_t count = DRAFT_LEAVES_AT_ONCE; count == DRAFT_LEAVES_AT_ONCE; *row += count) {
-    for (count = 0; count < DRAFT_LEAVES_AT_ONCE && *row + count < draft->table->rows; count++) {
-      int32_t key = draft_cell(keys, *row + count);
-      if (key < 0 || (parents[count] = parent_in(shortcut, *row + count)) == OUTLINE_OUTSIDE) break;
-      int32_t *leaf = sparse_slot(draft->job, known->leaves, key);
-      if (!leaf) return false;
-      if (*leaf >= 0) break;
-      *leaf = draft->outline->count + (int32_t)count;
+    size_t first = *row, left = draft->table->rows - first;
+    for (count = 0; count < DRAFT_LEAVES_AT_ONCE && count < left; count++) {
+      if ((parents[count] = parent_in(&shortcut, first + count)) == OUTLINE_OUTSIDE) break;
+      if (are_claimed && !claim_leaf(known, first + count, draft->outline->count + (int32_t)count)) break;
     }
-    if (count > 0 && !draft_add_leaves(draft, *row, parents, count)) return false;
+    if (job_failed(draft->job) || (count > 0 && !draft_add_leaves(draft, *row, parents, count))) return false;
   }
   return true;
 }
@@ -235,7 +242,7 @@ static bool read_rows(Register *known) {
   Shortcut shortcut = {0};
   bool has_shortcut = has_paths && open_shortcut(draft, &shortcut);
   for (size_t row = 0; row < draft->table->rows && !job_failed(draft->job); row++) {
-    if (has_shortcut && (!take_shortcut(known, &shortcut, &row) || row == draft->table->rows)) break;
+    if (has_shortcut && (!take_shortcut(known, shortcut, &row) || row == draft->table->rows)) break;
     int32_t members[OUTLINE_MAX_LEVELS], leaf, last;
     memset(members, -1, (size_t)shape->level_count * sizeof *members);
     if (!(has_paths ? read_path(known, 0, &ladders[0], row, members, &leaf)

@@ -1,5 +1,6 @@
 #include "outline/derive.h"
 #include "outline/draft.h"
+#include "outline/founding.h"
 #include "outline/growth.h"
 #include "outline/roster.h"
 #include "outline/walk.h"
@@ -75,6 +76,7 @@ static bool renumber_and_walk(Job *job, Draft *draft) {
   Outline *outline = draft->outline;
   const Outline *before = draft->before;
   int32_t drafted = outline->count;
+  if (founding_applies(draft)) return founding_walk(job, draft);
   if (growth_applies(outline, before)) {
     int32_t *order = growth_order(job, outline, before);
     return order && renumber(job, draft, order, (size_t)(drafted - before->count)) &&

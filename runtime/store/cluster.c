@@ -69,23 +69,31 @@ static int list_digits(const Tree *tree, int dimension, int settled, Digit *digi
   return count;
 }
 
-static bool assign_bits(Job *job, Clustering *clustering, const Outline *outline, const Tree *tree,
-                        const Digit *digit) {
-  uint32_t **bits = &clustering->bits[digit->dimension];
-  bool is_coarse = !tree->place;
-  if (!*bits) *bits = job_zeroed(job, (size_t)(is_coarse ? tree->widest[0] : outline->count), sizeof(uint32_t));
-  if (!*bits) return false;
-  for (uint32_t stretch = 0; is_coarse && stretch < (uint32_t)tree->widest[0]; stretch++)
-    (*bits)[stretch] |= (stretch >> digit->source_shift & ((1U << digit->bits) - 1)) << digit->key_shift;
-  uint32_t value = 0;
-  for (int32_t position = 0; !is_coarse && position < outline->walks[0].held; position++) {
-    int32_t member = outline->walks[0].members[position];
-    if (tree->depth[member] < digit->depth) continue;
-    if (tree->depth[member] == digit->depth)
-      value = ((uint32_t)tree->place[member] >> digit->source_shift) & ((1U << digit->bits) - 1);
-    (*bits)[member] |= value << digit->key_shift;
+/* The digits of one dimension that have a place in the key. */
+typedef struct Digits {
+  const Digit *items;
+  int count;
+} Digits;
+
+static inline uint32_t bits_of_place(Digits digits, int depth, uint32_t place) {
+  uint32_t bits = 0;
+  for (const Digit *digit = digits.items; digit < digits.items + digits.count; digit++) {
+    if (digit->depth == depth) bits |= (place >> digit->source_shift & ((1U << digit->bits) - 1)) << digit->key_shift;
   }
-  return true;
+  return bits;
+}
+
+static uint32_t *assign_bits(Job *job, const Outline *outline, const Tree *tree, Digits digits) {
+  bool is_coarse = !tree->place;
+  uint32_t *bits = job_zeroed(job, (size_t)(is_coarse ? tree->widest[0] : outline->count), sizeof *bits);
+  for (uint32_t stretch = 0; bits && is_coarse && stretch < (uint32_t)tree->widest[0]; stretch++)
+    bits[stretch] = bits_of_place(digits, 0, stretch);
+  for (int32_t position = 0; bits && !is_coarse && position < outline->walks[0].held; position++) {
+    int32_t member = outline->walks[0].members[position], parent = outline_parent(outline, 0, member);
+    bits[member] =
+        (parent < 0 ? 0 : bits[parent]) | bits_of_place(digits, tree->depth[member], (uint32_t)tree->place[member]);
+  }
+  return bits;
 }
 
 bool cluster_plan(Job *job, Clustering *clustering, const Outline *const *outlines, const int *settled, int count,
@@ -108,11 +116,16 @@ bool cluster_plan(Job *job, Clustering *clustering, const Outline *const *outlin
   /* Narrow digits go first, so that as many dimensions as possible have a say before the blocks run out. */
   for (size_t i = 0; i < digit_count; i++) priority[i] = (uint64_t)digits[i].round << 32 | digits[i].values;
   if (!sort_by_key(job, priority, order, digit_count)) return false;
-  for (size_t i = 0, left = KEY_BITS; i < digit_count && (size_t)digits[order[i]].bits <= left; i++) {
-    Digit *digit = &digits[order[i]];
-    left -= (size_t)digit->bits;
-    digit->key_shift = (int)left;
-    if (!assign_bits(job, clustering, outlines[digit->dimension], trees[digit->dimension], digit)) return false;
+  size_t chosen = 0;
+  for (int left = KEY_BITS; chosen < digit_count && digits[order[chosen]].bits <= left; chosen++)
+    digits[order[chosen]].key_shift = left -= digits[order[chosen]].bits;
+  for (int d = 0; d < count; d++) {
+    Digit own[KEY_BITS];
+    int owned = 0;
+    for (size_t i = 0; i < chosen; i++) {
+      if (digits[order[i]].dimension == d) own[owned++] = digits[order[i]];
+    }
+    if (owned && !(clustering->bits[d] = assign_bits(job, outlines[d], trees[d], (Digits){own, owned}))) return false;
   }
   return true;
 }
