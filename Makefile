@@ -81,15 +81,13 @@ bench: $(CUBOID) $(OUT)/libcuboid.so | tools
 
 FUZZ_SECONDS ?= 600
 FUZZERS ?= scanner xlsx values formula chunks
-FUZZED := $(wildcard runtime/base/*.c runtime/ingest/xlsx*.c) $(patsubst %,runtime/ingest/%.c, \
-  batch cell clues delimited digits figure header in_place input layout marks notes scanner sheet source spelling window)
-FUZZED_IN_CHUNKS := $(wildcard runtime/outline/*.c runtime/frame/reduce_*.c) $(patsubst %,runtime/%.c, \
-  column/bits column/chunk column/vector column/vector_read store/blob store/saved_crown store/saved_frame store/saved_outline) \
-  $(patsubst %,runtime/frame/%.c,accumulator blocks cache collect demand frame group keys marks packing page paging postings scan sheaf sieve tally tally_keys)
+FUZZED := $(wildcard runtime/base/*.c runtime/source/*.c runtime/xlsx/*.c) runtime/ingest/digits.c
+FUZZED_IN_CHUNKS := $(wildcard $(patsubst %,runtime/%.c,outline/* paging/* scan/* store/saved_* column/vector*)) \
+  $(patsubst %,runtime/%.c,column/bits column/chunk column/slim frame/blocks frame/frame frame/keys frame/packing store/blob)
 FUZZ_OBJECTS := $(FUZZED:%.c=$(BUILD)/fuzz/%.o)
 # Formulas need the whole engine, of which only what evaluates them is compiled again.
 FORMULA_FUZZED := $(wildcard runtime/base/*.c runtime/column/*.c) runtime/bind/expression.c \
-  $(patsubst %,runtime/frame/%.c,compute iteration series solver)
+  $(patsubst %,runtime/%.c,frame/compute frame/series equations/iteration equations/solver)
 FUZZ_COMPILE = clang $(DIALECT) -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 fuzz: $(addprefix fuzz-,$(FUZZERS))

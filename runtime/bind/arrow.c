@@ -1,9 +1,9 @@
 #include "bind/arrow.h"
 
+#include "arrow/arrow.h"
 #include "bind/grid.h"
 #include "bind/ingest.h"
-#include "frame/listing_arrow.h"
-#include "ingest/arrow.h"
+#include "export/listing_arrow.h"
 
 #define BIND_ARROW "cuboid.stream"
 

@@ -2,8 +2,8 @@
 
 #include "base/simd.h"
 #include "bind/watch.h"
-#include "frame/paging.h"
 #include "outline/crown.h"
+#include "paging/paging.h"
 
 #include <math.h>
 

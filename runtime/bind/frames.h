@@ -4,8 +4,8 @@
 
 #include "bind/bind.h"
 #include "frame/order.h"
-#include "frame/scan.h"
 #include "frame/series.h"
+#include "scan/scan.h"
 
 /* One frame, or a list of them. */
 Frames bind_frames(lua_State *L, Job *job, int index);

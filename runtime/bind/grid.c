@@ -1,8 +1,8 @@
 /* Grids as records. */
 #include "bind/grid.h"
 
+#include "export/listing_texts.h"
 #include "frame/frame.h"
-#include "frame/listing_texts.h"
 
 /* A table of names is an array where its ids are at most this many to a record. */
 enum { IDS_PER_RECORD = 8 };

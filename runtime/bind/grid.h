@@ -2,7 +2,7 @@
 #define BIND_GRID_H
 
 #include "bind/bind.h"
-#include "frame/listing.h"
+#include "export/listing.h"
 
 /* Reads the cuboid.GridShape that is the first argument, and pushes a job, which holds the listing's columns. */
 Job *bind_grid_listing(lua_State *L, bool labels, Listing *listing);

@@ -1,8 +1,8 @@
 /* A grid's first positions, as the tables of a cuboid.Crosstab. */
 #include "base/display.h"
 #include "bind/grid.h"
-#include "frame/crosstab.h"
-#include "frame/listing_texts.h"
+#include "export/crosstab.h"
+#include "export/listing_texts.h"
 
 /* The names of a heading's and a position's fields, which lie on the stack in this order while an axis is pushed. */
 enum { ID, DEPTH, PARENT_ID, KEY, LABEL, LEVEL, TOTAL, PARENT, NAME_COUNT };

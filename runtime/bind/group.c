@@ -1,10 +1,10 @@
 /* The scans: grouping the selected rows of many frames, or collecting them. */
-#include "frame/group.h"
+#include "scan/group.h"
 
 #include "bind/frames.h"
-#include "frame/collect.h"
-#include "frame/leaves.h"
-#include "frame/postings.h"
+#include "scan/collect.h"
+#include "scan/leaves.h"
+#include "scan/postings.h"
 
 static void read_key(lua_State *L, void *item) {
   const char *column = bind_field_name(L, "column"), *name = bind_field_string(L, -1, "name");

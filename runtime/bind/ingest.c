@@ -1,9 +1,9 @@
 #include "bind/ingest.h"
 
-#include "ingest/cell.h"
-#include "ingest/delimited.h"
 #include "ingest/tabulate.h"
-#include "ingest/unpivot.h"
+#include "source/cell.h"
+#include "source/delimited.h"
+#include "source/unpivot.h"
 
 #include <glob.h>
 

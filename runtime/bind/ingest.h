@@ -4,7 +4,7 @@
 
 #include "bind/bind.h"
 #include "ingest/digest.h"
-#include "ingest/layout.h"
+#include "source/layout.h"
 
 #define BIND_FILE "cuboid.file"
 #define BIND_REJECTS "cuboid.rejects"

@@ -1,7 +1,7 @@
 /* Row tables as a source. Their values become the text that a file would hold, so both load alike. */
 #include "bind/ingest.h"
 
-#include "ingest/cell.h"
+#include "source/cell.h"
 
 #include <math.h>
 

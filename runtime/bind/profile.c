@@ -1,5 +1,5 @@
 /* A source's measurements, as the tables of a cuboid.Survey. */
-#include "ingest/profile.h"
+#include "profile/profile.h"
 #include "bind/ingest.h"
 
 #include <math.h>

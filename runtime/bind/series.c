@@ -1,13 +1,13 @@
 /* The frame operations that formulas and writes need beyond arithmetic. */
 #include "frame/series.h"
-#include "frame/solver.h"
+#include "equations/solver.h"
 
 #include "bind/frames.h"
 #include "bind/members.h"
-#include "frame/accumulator.h"
+#include "equations/program.h"
 #include "frame/apportion.h"
 #include "frame/lookup.h"
-#include "frame/program.h"
+#include "scan/accumulator.h"
 
 Series bind_series(lua_State *L, Job *job, const Frame *frame, int index) {
   int count;

@@ -1,4 +1,4 @@
-#include "ingest/xlsx.h"
+#include "xlsx/xlsx.h"
 #include "bind/ingest.h"
 
 /* core.open_xlsx(engine, path, options) */

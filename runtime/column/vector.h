@@ -34,7 +34,7 @@ typedef struct Vector {
   size_t capacity;
   void *data;
   Slim slim;
-  struct Paging *paging; /* NULL unless the cells are in a file: see frame/paging.h */
+  struct Paging *paging; /* NULL unless the cells are in a file: see paging/paging.h */
 } Vector;
 
 static inline bool vector_is_slim(const Vector *vector) { return vector->slim.bytes != NULL; }

@@ -3,8 +3,8 @@
 #ifndef EXPORT_EXHIBIT_H
 #define EXPORT_EXHIBIT_H
 
+#include "export/crosstab.h"
 #include "export/output.h"
-#include "frame/crosstab.h"
 
 typedef struct Exhibit {
   Listing listing; /* its columns are named by their labels */

@@ -1,7 +1,7 @@
 #include "export/lines.h"
 
+#include "export/listing_texts.h"
 #include "export/stretches.h"
-#include "frame/listing_texts.h"
 
 enum { MOST_SPELLINGS = 2048, SPELLING_SIZE = 27 };
 

@@ -2,8 +2,8 @@
 #ifndef EXPORT_LINES_H
 #define EXPORT_LINES_H
 
+#include "export/listing.h"
 #include "export/output.h"
-#include "frame/listing.h"
 
 /* The most bytes that a Spell writes for the text. */
 static inline size_t lines_bound(Text text) { return 6 * text.length + 3; }

@@ -1,7 +1,7 @@
 /* A table in GitHub's Markdown, padded so that it also reads well as it is. */
 #include "export/export.h"
+#include "export/listing_texts.h"
 #include "export/stretches.h"
-#include "frame/listing_texts.h"
 
 enum { NARROWEST = 3, WIDEST_PADDED = 60, CELL_MARKS = 8 };
 

@@ -1,6 +1,6 @@
 #include "export/namesakes.h"
 
-#include "frame/listing_texts.h"
+#include "export/listing_texts.h"
 
 /* One field of one axis. */
 typedef struct Headings {

@@ -1,7 +1,7 @@
 #include "export/glyphs.h"
+#include "export/listing_texts.h"
 #include "export/printout.h"
 #include "export/stretches.h"
-#include "frame/listing_texts.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "bind/grid.h"
-#include "frame/listing_texts.h"
+#include "export/listing_texts.h"
 
 /* Rows share a member's texts where its field has at most this many ids to a row. */
 enum { IDS_PER_ROW = 8 };

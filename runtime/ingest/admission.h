@@ -3,10 +3,10 @@
 #ifndef INGEST_ADMISSION_H
 #define INGEST_ADMISSION_H
 
-#include "ingest/clues.h"
 #include "ingest/mapping.h"
 #include "outline/naming.h"
 #include "outline/selection.h"
+#include "source/clues.h"
 
 enum { AXIS_MAX_PARTS = 3 * OUTLINE_MAX_LEVELS + OUTLINE_MAX_ATTRIBUTES + 4 };
 

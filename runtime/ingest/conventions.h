@@ -5,7 +5,7 @@
 #ifndef INGEST_CONVENTIONS_H
 #define INGEST_CONVENTIONS_H
 
-#include "ingest/clues.h"
+#include "source/clues.h"
 
 /* Begins with a Shared. */
 typedef struct Conventions Conventions;

@@ -2,7 +2,7 @@
 #ifndef INGEST_CURRENCIES_H
 #define INGEST_CURRENCIES_H
 
-#include "ingest/source.h"
+#include "source/source.h"
 
 /* The first two currencies in a column of a batch. A batch lists its own. */
 typedef struct Currencies Currencies;

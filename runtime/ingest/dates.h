@@ -3,8 +3,8 @@
 #define INGEST_DATES_H
 
 #include "base/table.h"
-#include "ingest/spelling.h"
 #include "outline/outline.h"
+#include "source/spelling.h"
 
 typedef struct DateCell {
   PeriodKey key;       /* empty if the cell is no date */

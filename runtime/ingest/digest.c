@@ -1,6 +1,6 @@
 #include "ingest/digest.h"
 
-#include "ingest/figure.h"
+#include "source/figure.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

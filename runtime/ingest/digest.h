@@ -3,7 +3,7 @@
 #define INGEST_DIGEST_H
 
 #include "column/vector.h"
-#include "ingest/source.h"
+#include "source/source.h"
 
 /* Few enough for a decimal of 18 digits. */
 enum { DIGEST_CONTENT_BITS = 59 };

@@ -1,7 +1,7 @@
 #include "ingest/digits.h"
 
 #include "base/simd.h"
-#include "ingest/word.h"
+#include "source/word.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>

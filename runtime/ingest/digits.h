@@ -3,7 +3,7 @@
 #ifndef INGEST_DIGITS_H
 #define INGEST_DIGITS_H
 
-#include "ingest/batch.h"
+#include "source/batch.h"
 
 /* Both are above any number of eight digits. */
 enum {

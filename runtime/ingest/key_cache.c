@@ -1,7 +1,7 @@
 #include "ingest/key_cache.h"
 
 #include "ingest/digits.h"
-#include "ingest/word.h"
+#include "source/word.h"
 
 /* Eleven bytes and a length fit a slot, and that covers dates. */
 enum { SHORT_KEY = 11, FIRST_SLOT_BITS = 6, NUMBERS_PER_KEY = 4, LEAST_NUMBERS = 4096 };

@@ -3,7 +3,7 @@
 #define INGEST_KEY_CACHE_H
 
 #include "base/dictionary.h"
-#include "ingest/batch.h"
+#include "source/batch.h"
 
 /* Begins with a Shared. */
 typedef struct KeyCache KeyCache;

@@ -1,10 +1,10 @@
 #include "ingest/letter_case.h"
 
 #include "base/sort.h"
-#include "ingest/cell.h"
 #include "ingest/tabulate.h"
-#include "ingest/word.h"
 #include "outline/selection.h"
+#include "source/cell.h"
+#include "source/word.h"
 
 enum {
   BITS_PER_KEY = 16,

@@ -1,6 +1,6 @@
 #include "ingest/mapping.h"
 
-#include "ingest/cell.h"
+#include "source/cell.h"
 
 #include <stdio.h>
 

@@ -1,10 +1,10 @@
 #include "ingest/numerals.h"
 
-#include "ingest/cell.h"
-#include "ingest/clues.h"
 #include "ingest/currencies.h"
 #include "ingest/digits.h"
-#include "ingest/figure.h"
+#include "source/cell.h"
+#include "source/clues.h"
+#include "source/figure.h"
 
 #include <math.h>
 

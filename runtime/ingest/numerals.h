@@ -3,7 +3,7 @@
 #define INGEST_NUMERALS_H
 
 #include "column/vector.h"
-#include "ingest/source.h"
+#include "source/source.h"
 
 typedef struct NumeralColumn {
   int column;

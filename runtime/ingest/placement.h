@@ -22,7 +22,7 @@ typedef struct Placed {
 
 bool placement_start(Job *job, Placement *placement, const LoadAxis *axis, Source *source);
 
-/* Marks the rows that name no fit member as bad. The result belongs to `keeper`. */
+/* TextMarks the rows that name no fit member as bad. The result belongs to `keeper`. */
 bool placement_read(Job *job, const Placement *placement, Mapper *mapper, Job *keeper, Placed *placed);
 
 /* Learns from a batch that had no bad rows, and returns its ids. */

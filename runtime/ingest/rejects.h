@@ -3,7 +3,7 @@
 #ifndef INGEST_REJECTS_H
 #define INGEST_REJECTS_H
 
-#include "ingest/source.h"
+#include "source/source.h"
 
 #define REJECTS_ADVICE ", or pass rejects = \"bad.csv\""
 

@@ -3,7 +3,7 @@
 #define INGEST_TABULATE_H
 
 #include "base/table.h"
-#include "ingest/source.h"
+#include "source/source.h"
 
 typedef struct TabulatedColumn {
   const char *role;

@@ -1,8 +1,8 @@
 #include "ingest/totals.h"
 
-#include "frame/group.h"
+#include "scan/group.h"
 
-#include "ingest/cell.h"
+#include "source/cell.h"
 
 #include <inttypes.h>
 #include <math.h>

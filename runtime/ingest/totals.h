@@ -12,8 +12,8 @@
 /* Whether the key is Total, Subtotal or the like. */
 bool totals_is_word(Text key);
 
-/* Marks a row as bad if one of its cells is such a word. With `only_unused`, those in the columns that are read do not
- * count, as they may name members. False only if memory ran out. */
+/* TextMarks a row as bad if one of its cells is such a word. With `only_unused`, those in the columns that are read do
+ * not count, as they may name members. False only if memory ran out. */
 bool totals_check_row(const Source *source, Batch *batch, size_t row, bool only_unused);
 
 /* Refuses a key such as "Bern Total" in a column that also has "Bern". */

@@ -1,6 +1,6 @@
 #include "sql/postgresql.h"
 
-#include "ingest/word.h"
+#include "source/word.h"
 #include "sql/postgresql_link.h"
 
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef SQL_RESULT_H
 #define SQL_RESULT_H
 
-#include "ingest/typed.h"
+#include "source/typed.h"
 
 /* Ends the message of a fault that another attempt may not meet. */
 #define SQL_PASSING "; this may pass, so try again later"

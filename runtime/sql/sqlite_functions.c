@@ -1,8 +1,8 @@
 #include "sql/sqlite_functions.h"
 
 #include "base/number.h"
-#include "ingest/cell.h"
 #include "ingest/digest.h"
+#include "source/cell.h"
 #include "sql/sqlite_keys.h"
 
 #include <stdio.h>

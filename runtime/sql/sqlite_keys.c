@@ -1,7 +1,7 @@
 #include "sql/sqlite_keys.h"
 
 #include "base/number.h"
-#include "ingest/cell.h"
+#include "source/cell.h"
 
 #include <stdlib.h>
 

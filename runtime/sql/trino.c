@@ -1,6 +1,6 @@
 #include "sql/trino.h"
 
-#include "ingest/cell.h"
+#include "source/cell.h"
 #include "sql/trino_page.h"
 
 enum { OK = 200, BAD_REQUEST = 400, UNAUTHORIZED = 401, FORBIDDEN = 403, NOT_FOUND = 404, GONE = 410 };

@@ -2,7 +2,7 @@
 #ifndef SQL_TRINO_PAGE_H
 #define SQL_TRINO_PAGE_H
 
-#include "ingest/batch.h"
+#include "source/batch.h"
 #include "sql/libraries.h"
 
 typedef enum PageField { PAGE_ID, PAGE_NEXT, PAGE_STATE, PAGE_ERROR, PAGE_ERROR_NAME, PAGE_FIELDS } PageField;

@@ -2,7 +2,7 @@
 #ifndef STORE_CLEAR_H
 #define STORE_CLEAR_H
 
-#include "frame/scan.h"
+#include "scan/scan.h"
 
 typedef struct Clearing {
   Frames segments;

@@ -2,7 +2,7 @@
 #ifndef STORE_CONNECTION_H
 #define STORE_CONNECTION_H
 
-#include "frame/paging.h"
+#include "paging/paging.h"
 #include "store/guard.h"
 
 #include <sqlite3.h>

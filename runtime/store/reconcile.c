@@ -1,7 +1,7 @@
 #include "store/reconcile.h"
 
 #include "frame/keys.h"
-#include "frame/paging.h"
+#include "paging/paging.h"
 #include "store/cluster.h"
 
 enum { WORDS = sizeof(Wide) / sizeof(uint32_t), STAMP_WORDS = 2, CHUNK = 256 };

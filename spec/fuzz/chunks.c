@@ -2,9 +2,9 @@
  * edits their directories, pages and pieces, which then get valid checksums. What is read must be safe to use. */
 #include "base/simd.h"
 #include "frame/blocks.h"
-#include "frame/group.h"
-#include "frame/postings.h"
 #include "outline/subset.h"
+#include "scan/group.h"
+#include "scan/postings.h"
 #include "store/saved_crown.h"
 #include "store/saved_frame.h"
 

@@ -1,9 +1,9 @@
 /* A libFuzzer target for delimited files. It reads each input in tiny chunks with SIMD and in one piece without, and
  * requires the same rows of both. Each cell is also read as a number and as a date. */
 #include "base/simd.h"
-#include "ingest/delimited.h"
-#include "ingest/figure.h"
-#include "ingest/spelling.h"
+#include "source/delimited.h"
+#include "source/figure.h"
+#include "source/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>

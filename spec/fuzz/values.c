@@ -4,9 +4,9 @@
 #include "base/display.h"
 #include "base/simd.h"
 #include "ingest/digits.h"
-#include "ingest/figure.h"
-#include "ingest/spelling.h"
-#include "ingest/xlsx_format.h"
+#include "source/figure.h"
+#include "source/spelling.h"
+#include "xlsx/format.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* A libFuzzer target for workbooks. Random bytes would never pass a zip file's checksums, so the input is the parts'
  * XML, with a zero byte after each, and is packed here. Reading must end in rows or an error, and free everything. */
-#include "ingest/xlsx.h"
+#include "xlsx/xlsx.h"
 
 #include <assert.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 ---
 ---To add a file format, list its module in `FORMATS` of cuboid.write.files, under its name. A path with one of its
 ---extensions then opens it, and `sources.constructor(name)` makes its `cuboid.<name>(path, options)`. The module
----returns a cuboid.Format, and is loaded when first used. The C side is described in runtime/ingest/source.h.
+---returns a cuboid.Format, and is loaded when first used. The C side is described in runtime/source/source.h.
 local access = require "cuboid.schema.access"
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"

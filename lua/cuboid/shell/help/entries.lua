@@ -1,4 +1,4 @@
----The help's entries. Each file listed here returns text in this form, and spec/help_spec.lua runs every example:
+---The help's entries. Each file listed here returns text in this form, and spec/shell/help_spec.lua runs every example:
 ---
 ---    # page of the manual
 ---    cube:get(measure, where)
