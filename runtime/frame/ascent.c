@@ -2,11 +2,14 @@
 
 #include "outline/subset.h"
 
-/* Where each member's cells go. The steps of member `m` are `first[m]` to `first[m + 1]`. */
+/* Where the cells of the members that have any go. The steps of the `n`th are `first[n]` to `first[n + 1]`. */
 typedef struct Routes {
   size_t *first;
-  int32_t *targets;
-  Number *weights;
+  size_t step_count;
+  int32_t *targets;        /* by step */
+  uint32_t *weight_places; /* likewise, in `weights` */
+  size_t weight_count;
+  Number *weights; /* 1, and then one for each sign on a route that is not + */
 } Routes;
 
 static int32_t *tops_of_groups(Job *job, const Ascent *ascent) {
@@ -20,49 +23,56 @@ static int32_t *tops_of_groups(Job *job, const Ascent *ascent) {
   return tops;
 }
 
-/* Returns how many steps the member has, and records them from `at` where the routes have room. */
-static size_t trace_route(const Ascent *ascent, int32_t member, int32_t top, const Routes *routes, size_t at) {
-  const Outline *outline = ascent->outline;
-  Number weight = number_decimal(1, 0);
-  size_t steps = 0;
-  for (;;) {
+static bool is_whole(const Number *number, int whole) {
+  return number->kind == NUMBER_DECIMAL && number->mantissa == whole && (whole == 0 || number->scale == 0);
+}
+
+/* Counts the member's steps and weights, and records them once the routes have room. */
+static void trace_route(const Ascent *ascent, int32_t member, int32_t top, Routes *routes) {
+  const Number *signs = ascent->weight ? ascent->outline->signs : NULL;
+  for (size_t weight = 0;; member = outline_parent(ascent->outline, 0, member)) {
     bool arrived = member == top || member < 0;
     if (ascent->target ? member >= 0 : arrived) {
-      if (routes->targets) routes->targets[at + steps] = member;
-      if (routes->weights) routes->weights[at + steps] = weight;
-      steps++;
+      if (routes->targets) {
+        routes->targets[routes->step_count] = member;
+        routes->weight_places[routes->step_count] = (uint32_t)weight;
+      }
+      routes->step_count++;
     }
-    if (arrived) return steps;
-    if (ascent->weight && outline->signs) weight = number_multiply(weight, outline->signs[member]);
-    if (weight.kind == NUMBER_DECIMAL && weight.mantissa == 0) return steps;
-    member = outline_parent(outline, 0, member);
+    if (arrived || (signs && is_whole(&signs[member], 0))) return;
+    if (!signs || is_whole(&signs[member], 1)) continue;
+    if (routes->targets)
+      routes->weights[routes->weight_count] = number_multiply(routes->weights[weight], signs[member]);
+    weight = routes->weight_count++;
   }
 }
 
 static bool trace_routes(Job *job, const Ascent *ascent, const Selection *present, Routes *routes) {
-  int32_t count = ascent->outline->count;
-  const int32_t *tops = ascent->groups ? tops_of_groups(job, ascent) : NULL;
-  routes->first = job_zeroed(job, (size_t)count + 1, sizeof(size_t));
+  const int32_t *tops = ascent->groups ? tops_of_groups(job, ascent) : NULL, *members = selection_list(job, present);
+  routes->first = job_zeroed(job, (size_t)present->count + 1, sizeof(size_t));
   for (int pass = 0; pass < 2 && !job_failed(job); pass++) {
-    for (int32_t m = 0; m < count; m++) {
-      int32_t top = tops ? tops[ascent->groups->codes[m]] : ascent->top;
-      size_t steps = selection_has(present, m) ? trace_route(ascent, m, top, routes, routes->first[m]) : 0;
-      routes->first[m + 1] = routes->first[m] + steps;
+    routes->step_count = 0;
+    routes->weight_count = 1;
+    for (int32_t n = 0; n < present->count; n++) {
+      trace_route(ascent, members[n], tops ? tops[ascent->groups->codes[members[n]]] : ascent->top, routes);
+      routes->first[n + 1] = routes->step_count;
     }
-    if (pass > 0 || !frame_check_rows(job, routes->first[count])) break;
-    routes->targets = job_alloc(job, routes->first[count], sizeof(int32_t));
-    if (ascent->weight) routes->weights = job_alloc(job, routes->first[count], sizeof(Number));
+    if (pass > 0 || !frame_check_rows(job, routes->step_count) || !frame_check_rows(job, routes->weight_count)) break;
+    routes->targets = job_alloc(job, routes->step_count, sizeof(int32_t));
+    routes->weight_places = job_alloc(job, routes->step_count, sizeof(uint32_t));
+    routes->weights = job_alloc(job, routes->weight_count, sizeof(Number));
+    if (routes->weights) routes->weights[0] = number_decimal(1, 0);
   }
   return !job_failed(job);
 }
 
-static bool put_steps(Job *job, Frame *result, const char *name, const Vector *by_step, const uint32_t *steps) {
-  return by_step && frame_put(job, result, name, vector_take(job, by_step, steps, result->rows, false));
+static Vector *taken(Job *job, const Vector *vector, const uint32_t *rows, size_t count) {
+  return vector ? vector_take(job, vector, rows, count, false) : NULL;
 }
 
 Frame *ascent_apply(Job *job, const Frame *frame, const Ascent *ascent) {
   int32_t size = ascent->outline->count;
-  const int32_t *members = frame_ids(job, frame, ascent->column, size);
+  int32_t *members = frame_ids(job, frame, ascent->column, size);
   Selection *present = selection_new(job, size);
   if (!members || !present) return NULL;
   for (size_t row = 0; row < frame->rows; row++) {
@@ -74,8 +84,9 @@ Frame *ascent_apply(Job *job, const Frame *frame, const Ascent *ascent) {
     selection_add(present, members[row]);
   }
   Routes routes = {0};
-  if (!trace_routes(job, ascent, present, &routes)) return NULL;
+  if (!trace_routes(job, ascent, selection_seal(present), &routes)) return NULL;
   size_t count = 0;
+  for (size_t row = 0; row < frame->rows; row++) members[row] = selection_rank(present, members[row]);
   for (size_t row = 0; row < frame->rows; row++) count += routes.first[members[row] + 1] - routes.first[members[row]];
   if (!frame_check_rows(job, count)) return NULL;
   uint32_t *rows = job_alloc(job, count, sizeof *rows), *steps = job_alloc(job, count, sizeof *steps);
@@ -87,11 +98,14 @@ Frame *ascent_apply(Job *job, const Frame *frame, const Ascent *ascent) {
     }
   }
   Frame *result = frame_take(job, frame, rows, count, false);
-  size_t total = routes.first[size];
-  bool done =
-      result &&
-      (!ascent->target || put_steps(job, result, ascent->target, vector_from_ids(job, routes.targets, total), steps)) &&
-      (!routes.weights ||
-       put_steps(job, result, ascent->weight, vector_from_numbers(job, routes.weights, total), steps));
-  return done ? result : NULL;
+  if (result && ascent->target) {
+    const Vector *targets = vector_from_ids(job, routes.targets, routes.step_count);
+    if (!frame_put(job, result, ascent->target, taken(job, targets, steps, count))) return NULL;
+  }
+  if (result && ascent->weight) {
+    const Vector *weights = vector_from_numbers(job, routes.weights, routes.weight_count);
+    weights = taken(job, weights, routes.weight_places, routes.step_count);
+    if (!frame_put(job, result, ascent->weight, taken(job, weights, steps, count))) return NULL;
+  }
+  return result;
 }
