@@ -68,7 +68,7 @@ end
 ---@return fun(wanted: cuboid.Field[]): cuboid.Cells
 function M.prepare(query, measure, prepare_sums, read)
   local cube, sum = query.cube, { { name = measure.name, column = measure.name, reduce = "sum" } }
-  local parts = not measure.formula and portions.of(query, function() return stepped(cube, measure.plan) end)
+  local parts = not measure.formula and portions.of_cells(query, function() return stepped(cube, measure.plan) end)
   if not parts then return prepare(query, measure, prepare_sums, read) end
   return function(wanted)
     return portions.merged(cube.engine, parts, sum, function(scopes)

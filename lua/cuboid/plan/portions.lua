@@ -8,6 +8,7 @@ local where = require "cuboid.plan.where"
 local M = {}
 
 local BUDGET_PER_BLOCK, MOST_GROUPS, COUNT = 128 << 10, 1 << 14, "\1count"
+local BLOCKS_AT_ONCE = 1024 -- portions of this size work in the same memory, one after another
 
 ---@param axis cuboid.Axis
 ---@return cuboid.Field? finest the finest level that has few enough members to be looked at one by one
@@ -67,6 +68,18 @@ function M.of(query, uncut, blocks)
     if portions and #portions ~= 1 then return portions[1] and portions end
   end
   return nil
+end
+
+---Likewise for work on leaf cells, which is quicker in portions wherever there may be many, budget or not.
+---@param query cuboid.Query
+---@param uncut fun(): table<string, true>
+---@return cuboid.Scopes[]?
+function M.of_cells(query, uncut)
+  local space = 1.0
+  for _, axis in ipairs(query.cube.axes) do
+    space = space * #(query.scopes[axis] and query.scopes[axis].selection or axis.dimension.outline)
+  end
+  return M.of(query, uncut, space > BLOCKS_AT_ONCE * query.cube.workspace.block_rows and BLOCKS_AT_ONCE or nil)
 end
 
 ---Groups the cells that each portion gives, and those of the ones before it.

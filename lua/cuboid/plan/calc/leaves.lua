@@ -12,8 +12,7 @@ local views = require "cuboid.plan.view"
 
 local M = {}
 
--- Portions of this size work in the same memory, one after another. A small cube is cheap to read for each.
-local BLOCKS_AT_ONCE, SMALL_BLOCKS = 1024, 64
+local SMALL_BLOCKS = 64 -- such a cube is cheap to read for each portion
 
 ---@param cube cuboid.Cube
 ---@param term cuboid.Tree
@@ -105,8 +104,7 @@ function M.prepare(read, query, measures)
     local at_leaves = { cube = cube, scopes = scopes, fields = held, memo = memo, depth = query.depth }
     return { frame = evaluate.frame(read, at_leaves, roots, true), fields = held }
   end
-  return cells_of,
-    not can_sum_first and portions.of(query, function() return reached(cube, measures) end, BLOCKS_AT_ONCE) or nil
+  return cells_of, not can_sum_first and portions.of_cells(query, function() return reached(cube, measures) end) or nil
 end
 
 return M
