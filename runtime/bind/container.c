@@ -1,5 +1,6 @@
 /* Workspace files. A run of chunks is a string of 16 bytes. */
 #include "bind/frames.h"
+#include "store/new_file.h"
 #include "store/saved_crown.h"
 #include "store/saved_frame.h"
 
@@ -197,7 +198,7 @@ static int core_new_file_beside(lua_State *L) {
   const char *path = luaL_checkstring(L, 2), *like = luaL_optstring(L, 3, NULL);
   Job *job = bind_job(L, 1);
   char partial[PATH_MAX];
-  if (!container_new_file(job, path, like, partial)) bind_raise(L, job);
+  if (!new_file_begin(job, path, like, partial)) bind_raise(L, job);
   lua_pushstring(L, partial);
   return 1;
 }
@@ -206,7 +207,7 @@ static int core_new_file_beside(lua_State *L) {
 static int core_publish_file(lua_State *L) {
   const char *partial = luaL_checkstring(L, 2), *path = luaL_checkstring(L, 3);
   Job *job = bind_job(L, 1);
-  if (!container_publish(job, partial, path)) bind_raise(L, job);
+  if (!new_file_publish(job, partial, path)) bind_raise(L, job);
   return 0;
 }
 

@@ -1,10 +1,5 @@
 #include "store/container.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define EMPTY_HEAD "empty workspace"
@@ -338,30 +333,6 @@ bool container_shrink(Job *job, Container *container) {
   if (container->is_broken) return false;
   fold_log(container, SQLITE_CHECKPOINT_TRUNCATE);
   return run(job, container, prepared(container, BEGIN_WRITE));
-}
-
-static bool fail_backup(Job *job, const char *path) {
-  return job_fail(job, "cannot write the backup %s: %s", path,
-                  errno == EEXIST ? "it exists; delete it and its log first, or choose another name" : strerror(errno));
-}
-
-bool container_new_file(Job *job, const char *path, const char *like, char partial[PATH_MAX]) {
-  (void)snprintf(partial, PATH_MAX, "%s-wal", path);
-  bool is_taken = access(path, F_OK) == 0 || access(partial, F_OK) == 0;
-  uint32_t suffix;
-  sqlite3_randomness(sizeof suffix, &suffix);
-  (void)snprintf(partial, PATH_MAX, "%s%s.%08x", path[0] == '/' ? "" : "./", path, suffix);
-  struct stat status = {.st_mode = DEFFILEMODE};
-  if (like && stat(like, &status) != 0) status.st_mode = S_IRUSR;
-  errno = EEXIST;
-  int descriptor =
-      is_taken ? -1 : open(partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, (status.st_mode & DEFFILEMODE) | S_IWUSR);
-  return (descriptor >= 0 && close(descriptor) == 0) || fail_backup(job, path);
-}
-
-bool container_publish(Job *job, const char *partial, const char *path) {
-  return (renameat2(AT_FDCWD, partial, AT_FDCWD, path, RENAME_NOREPLACE) == 0 && connection_sync_folder(path)) ||
-         fail_backup(job, path);
 }
 
 /* The first cell of a query's first row, as a number and as text. */

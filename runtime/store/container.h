@@ -7,8 +7,6 @@
 
 #include "store/connection.h"
 
-#include <limits.h>
-
 typedef struct ContainerOptions {
   bool read_only;
   double patience; /* seconds to wait for another writer */
@@ -47,11 +45,6 @@ bool container_remove(Job *job, Container *container, ChunkRun run);
 
 /* Returns free pages to the system. For a writer with nothing to commit. */
 bool container_shrink(Job *job, Container *container);
-
-/* Makes an empty file that is to become `path`, which must not exist. It permits no more than `like` does, if that is
- * not NULL. */
-bool container_new_file(Job *job, const char *path, const char *like, char partial[PATH_MAX]);
-bool container_publish(Job *job, const char *partial, const char *path);
 
 typedef struct ContainerUsage {
   int64_t bytes;

@@ -8,9 +8,8 @@
 ---Any node may have `rate`: it is the rate of a `convert`, which must have a value, and messages call it that.
 local check = require "cuboid.schema.check"
 local comparisons = require "cuboid.formula.comparisons"
-local fields = require "cuboid.schema.field"
+local coordinates = require "cuboid.formula.coordinates"
 local postfix = require "cuboid.formula.postfix"
-local selector = require "cuboid.schema.selector"
 local trees = require "cuboid.formula.tree"
 
 local M = {}
@@ -34,119 +33,13 @@ local MOST_EXPANDED = 100000
 
 local resolve
 
----@param resolver cuboid.Resolver
----@param node cuboid.Tree
----@return cuboid.Field?
-local function attribute_of(resolver, node)
-  local cube = resolver.cube
-  local axis = cube and node.op == "dotted" and cube.axes[check.index_of(cube.axes, node.owner)]
-  if not (cube and axis) then return nil end
-  local name = node.owner .. "." .. node.name
-  if not (cube.field_named[name] or {}).attribute then
-    if cube.workspace.cubes[node.owner] then return nil end
-    check.unknown(
-      resolver.what .. ": " .. axis.dimension.title,
-      "attribute",
-      node.name,
-      check.names(axis.dimension.definition.attributes)
-    )
-  end
-  return fields.named(cube, name)
-end
-
----@param resolver cuboid.Resolver
----@param node cuboid.Tree dotted
----@return cuboid.Tree at
-local function other_cube(resolver, node)
-  local other = resolver.workspace.cubes[node.owner]
-  if not other then
-    local known = check.sorted_keys(resolver.workspace.cubes)
-    table.move(check.names(resolver.cube.axes), 1, #resolver.cube.axes, #known + 1, known)
-    check.unknown(resolver.what .. ": the workspace", "cube or dimension", node.owner, known)
-  end
-  if not other.measure_named[node.name] then
-    check.unknown(resolver.what .. ": " .. other.title, "measure", node.name, check.sorted_keys(other.measure_named))
-  end
-  other.readers[resolver.cube.base] = true
-  return {
-    op = "at",
-    { op = "measure", name = node.name },
-    cube = other,
-    where = {},
-    lookups = {},
-    source = node.source,
-  }
-end
-
----@param resolver cuboid.Resolver
----@param at cuboid.Tree
----@param coordinate { name: string, value: cuboid.Tree }
-local function add_coordinate(resolver, at, coordinate)
-  local field, value = fields.named(at.cube, coordinate.name), coordinate.value
-  local attribute = attribute_of(resolver, value)
-  if at.where[field.name] ~= nil or check.index_of(at.lookups, field.axis.name) then
-    check.fail("%s gives %s twice; remove one", resolver.what, check.quote(field.name))
-  end
-  if attribute then
-    table.insert(at.lookups, { name = field.axis.name, field = field, by = attribute })
-  elseif value.op == "text" or value.op == "number" then
-    at.where[field.name] = value.text
-  elseif value.op == "name" and value.name == "all" then
-    at.where[field.name] = selector.all
-  else
-    check.fail(
-      "%s: the coordinate of %s must be a name in quotes, all, or an attribute",
-      resolver.what,
-      check.quote(field.name)
-    )
-  end
-end
-
----@param resolver cuboid.Resolver
----@param at cuboid.Tree
----@return cuboid.Tree at
-local function matched(resolver, at)
-  local given = {}
-  for name in pairs(at.where) do
-    given[at.cube.field_named[name].axis] = true
-  end
-  for _, axis in ipairs(at.cube.axes) do
-    if not (given[axis] or check.index_of(at.lookups, axis.name) or check.index_of(resolver.cube.axes, axis.name)) then
-      local advice = ('%s.%s[%s = "..."], [%s = all] or an attribute'):format(
-        at.cube.name,
-        at[1].name,
-        axis.name,
-        axis.name
-      )
-      check.fail(
-        "%s: %s has the dimension %s, which %s lacks; say which member, with %s",
-        resolver.what,
-        at.cube.title,
-        check.quote(axis.name),
-        resolver.cube.title,
-        advice
-      )
-    end
-  end
-  return at
-end
-
----@param resolver cuboid.Resolver
----@param node cuboid.Tree
----@return cuboid.Tree
-local function elsewhere(resolver, node)
-  if not resolver.cube then check.fail("%s can name only members of its own dimension", resolver.what) end
-  local attribute = attribute_of(resolver, node)
-  if attribute then return { op = "attribute", field = attribute, source = node.source } end
-  if node.op == "dotted" then return matched(resolver, other_cube(resolver, node)) end
-  local is_other = node[1].op == "dotted" and not attribute_of(resolver, node[1])
-  local at = is_other and other_cube(resolver, node[1])
-    or { op = "at", resolve(resolver, node[1]), cube = resolver.cube, where = {}, lookups = {} }
-  for _, coordinate in ipairs(node.coordinates) do
-    add_coordinate(resolver, at, coordinate)
-  end
-  at.source = node.source
-  return matched(resolver, at)
+---@param workspace cuboid.Shared
+---@return string[]
+local function function_names(workspace)
+  local names = check.sorted_keys(workspace.functions)
+  names[#names + 1] = "convert"
+  table.move(comparisons.NAMES, 1, #comparisons.NAMES, #names + 1, names)
+  return table.move(postfix.NAMES, 1, #postfix.NAMES, #names + 1, names)
 end
 
 ---@param resolver cuboid.Resolver
@@ -183,7 +76,7 @@ local function call(resolver, node)
       "%s: there is no function %s; %s",
       resolver.what,
       check.quote(node.name),
-      check.suggest(node.name, M.function_names(resolver.workspace))
+      check.suggest(node.name, function_names(resolver.workspace))
     )
   end
   if func.call then
@@ -210,7 +103,7 @@ local function compared_with_text(resolver, node)
   if text.op ~= "text" then
     text, other = other, text
   end
-  local attribute = text.op == "text" and attribute_of(resolver, other)
+  local attribute = text.op == "text" and coordinates.attribute_of(resolver, other)
   return attribute
       and trees.of(node.op, { op = "attribute", field = attribute, text = text.text, source = other.source }, 1)
     or nil
@@ -230,7 +123,7 @@ function resolve(resolver, tree)
       )
     end
     if node.op == "name" then return resolver.name(node.name) end
-    if node.op == "dotted" or node.op == "coordinates" then return elsewhere(resolver, node) end
+    if node.op == "dotted" or node.op == "coordinates" then return coordinates.resolve(resolver, node, resolve) end
     if node.op == "call" then return call(resolver, node) end
     if node.op == "==" or node.op == "~=" then return compared_with_text(resolver, node) end
     if node.op == "text" or node.op == ".." then
@@ -246,15 +139,6 @@ end
 ---@param name string
 ---@return boolean
 function M.is_built_in(name) return name == "convert" or comparisons.has(name) or postfix.is_function(name) end
-
----@param workspace cuboid.Shared
----@return string[]
-function M.function_names(workspace)
-  local names = check.sorted_keys(workspace.functions)
-  names[#names + 1] = "convert"
-  table.move(comparisons.NAMES, 1, #comparisons.NAMES, #names + 1, names)
-  return table.move(postfix.NAMES, 1, #postfix.NAMES, #names + 1, names)
-end
 
 ---@param cube cuboid.Cube
 ---@param tree cuboid.Tree

@@ -86,7 +86,7 @@ function M.check_unneeded(workspace)
   local stands, problem = check.succeeds(rehearse, workspace, workspace.make.workspace())
   if not stands then check.fail("%s. Without those, %s", REFUSAL, problem) end
   for _, dimension in pairs(workspace.dimensions) do
-    if next(dimension.virtual) then require("cuboid.write.virtual").each_use(dimension, check_use) end
+    if next(dimension.virtual) then require("cuboid.write.virtual_uses").each(dimension, check_use) end
   end
 end
 

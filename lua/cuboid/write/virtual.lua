@@ -10,7 +10,7 @@ local order = require "cuboid.formula.order"
 local resolve = require "cuboid.formula.resolve"
 local selections = require "cuboid.plan.selection"
 local trees = require "cuboid.formula.tree"
-local views = require "cuboid.plan.view"
+local uses = require "cuboid.write.virtual_uses"
 
 local M = {}
 
@@ -28,28 +28,6 @@ local OPTIONS = { solve = "string", temporary = "boolean" }
 ---@field temporary boolean?
 ---@field cycle cuboid.Block? the members that it is solved with
 
----@param whole any a selection
----@return string[] the names that it uses
-local function names_selected(whole)
-  local names, seen = {}, {}
-  local function visit(selection)
-    if type(selection) == "string" then names[#names + 1] = selection end
-    if type(selection) ~= "table" or getmetatable(selection) or seen[selection] then return end
-    seen[selection] = true
-    for _, part in pairs(selection) do
-      visit(part)
-    end
-  end
-  visit(whole)
-  return names
-end
-
----@param member cuboid.Virtual
----@return string[] the names that it uses
-local function names_in(member)
-  return member.formula and check.names(analysis.references(member.formula)) or names_selected(member.selection)
-end
-
 ---@param dimension cuboid.Dimension
 ---@param may_cycle boolean
 ---@param changed table<string, cuboid.Virtual>
@@ -66,7 +44,7 @@ local function find_cycles(dimension, may_cycle, changed, formers)
   end
   local blocks = order.blocks(members, function(member)
     local needed = {}
-    for _, name in ipairs(names_in(member)) do
+    for _, name in ipairs(uses.names_in(member)) do
       needed[#needed + 1] = dimension.virtual[name]
     end
     return needed
@@ -246,47 +224,12 @@ function M.model(dimension, text, options)
   define_anew(dimension, formula.equations(text, options, OPTIONS, "the model of " .. dimension.title), true)
 end
 
----Calls `visit` for each group or calculated member that a definition names.
----@param dimension cuboid.Dimension
----@param visit fun(used: cuboid.Virtual, user: { title: string }, is_temporary: boolean?)
-function M.each_use(dimension, visit)
-  local function note(names, user, is_temporary)
-    for _, name in ipairs(names) do
-      if dimension.virtual[name] then visit(dimension.virtual[name], user, is_temporary) end
-    end
-  end
-  local function note_where(cube, where, ...)
-    for name, selection in pairs(where or {}) do
-      local field = cube.field_named[name]
-      if field and field.axis.dimension == dimension and not field.attribute then
-        note(names_selected(selection), ...)
-      end
-    end
-  end
-  for _, name in ipairs(check.sorted_keys(dimension.virtual)) do
-    note(names_in(dimension.virtual[name]), dimension.virtual[name], dimension.virtual[name].temporary)
-  end
-  for _, cube in ipairs(views.with_own_formulas(dimension.workspace)) do
-    for _, measure in ipairs(cube.visible) do
-      local is_temporary = cube.base.is_temporary or measure.draft and measure.draft.options.temporary
-      trees.rewrite(measure.formula or {}, function(node) note_where(node.cube, node.where, measure, is_temporary) end)
-      for _, stage in
-        ipairs(type(measure.plan) == "table" and measure.plan --[[@as table]] or {})
-      do
-        for _, step in ipairs(stage.steps) do
-          note_where(cube, step.where, measure, is_temporary)
-        end
-      end
-    end
-  end
-end
-
 ---@param dimension cuboid.Dimension
 ---@param name string
 function M.drop(dimension, name)
   local member = dimension.virtual[name]
     or check.unknown(dimension.title, "group or calculated member", name, check.sorted_keys(dimension.virtual))
-  M.each_use(dimension, function(used, user)
+  uses.each(dimension, function(used, user)
     if used ~= member or user == member then return end
     check.fail("%s is needed by %s; drop or redefine that first", member.title, user.title)
   end)
