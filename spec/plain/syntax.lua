@@ -80,6 +80,8 @@ local function primary(tokens)
       arguments[#arguments + 1] = expression(tokens, 0)
     until not accept(tokens, ",")
     expect(tokens, ")")
+    -- The random formulas give every rate a fallback.
+    if syntax == "convert" then return { "*", arguments[1], arguments[2] } end
     return { "call", syntax, arguments }
   elseif accept(tokens, ".") then
     return { "dotted", syntax, table.remove(tokens, 1).text }

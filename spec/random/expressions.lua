@@ -18,7 +18,7 @@ local SHAPES = {
   "@ - @",
   "@ - @",
   "@ * @",
-  "@ * @",
+  "convert(@, @ or 1)",
   "@ / @",
   "@ or @",
   "-@",
@@ -76,7 +76,8 @@ end
 ---At the leaves, a product that is read over many of them is refused.
 local function argument(scope, stays_at_leaves)
   local expression = scope.dice:chance(25) and "(" .. M.new(scope, 1) .. ")"
-  local is_refused = expression and scope.at_leaves and not stays_at_leaves and expression:find "%*"
+  local is_product = expression and (expression:find "%*" or expression:find "convert")
+  local is_refused = is_product and scope.at_leaves and not stays_at_leaves
   return not is_refused and expression or measure(scope)
 end
 
