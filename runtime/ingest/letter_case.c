@@ -80,10 +80,25 @@ static bool respell(Job *job, Spellings *spellings, Text *key) {
   return true;
 }
 
+enum { HAS_LOWER = 1, HAS_UPPER = 2, HAS_OTHER = 4 /* than ASCII */ };
+
+/* The kinds of byte in some texts. It has no branch, so that it is vectorised. */
+static int kinds_in(const Dictionary *texts, int32_t first, int32_t end) {
+  const uint8_t *bytes = (const uint8_t *)texts->bytes;
+  uint8_t lower = 0, upper = 0, all = 0;
+  for (size_t i = texts->starts[first], limit = texts->starts[end]; i < limit; i++) {
+    lower |= (uint8_t)(bytes[i] - 'a') <= 'z' - 'a';
+    upper |= (uint8_t)(bytes[i] - 'A') <= 'Z' - 'A';
+    all |= bytes[i];
+  }
+  return (lower ? HAS_LOWER : 0) | (upper ? HAS_UPPER : 0) | (all & 0x80 ? HAS_OTHER : 0);
+}
+
 typedef struct Sifting {
   const Spellings *spellings;
   const Dictionary *texts;
   Selection *alike;
+  int telling; /* any other spelling of a key has a byte of one of these kinds */
 } Sifting;
 
 static int32_t end_of_task(const Dictionary *texts, size_t task) {
@@ -110,17 +125,21 @@ static bool sketch_keys(Job *job, void *context, size_t task, int worker) {
 static bool find_alike(Job *job, void *context, size_t task, int worker) {
   (void)worker;
   const Sifting *sifting = context;
-  for (int32_t name = (int32_t)task * NAMES_PER_TASK, end = end_of_task(sifting->texts, task); name < end; name++) {
+  int32_t name = (int32_t)task * NAMES_PER_TASK, end = end_of_task(sifting->texts, task);
+  if (!(kinds_in(sifting->texts, name, end) & sifting->telling)) return true;
+  for (; name < end; name++) {
     int32_t sketch = find_sketch(job, sifting->spellings, dictionary_text(sifting->texts, name));
     if (sketch != NO_SKETCH && selection_has(sifting->spellings->seen, sketch)) selection_add(sifting->alike, name);
   }
   return true;
 }
 
-/* The members' spellings come first. */
-static bool meet_members(Job *job, Spellings *spellings) {
+/* The members' spellings come first. Keys are mostly written in one case, and then few members need a closer look. */
+static bool meet_members(Job *job, Spellings *spellings, const Dictionary *keys) {
+  int kinds = kinds_in(keys, 0, keys->count);
+  int telling = HAS_OTHER | (kinds & ~HAS_UPPER ? HAS_UPPER : 0) | (kinds & ~HAS_LOWER ? HAS_LOWER : 0);
   const Dictionary *names = spellings->outline->names;
-  Sifting sifting = {spellings, names, selection_new(job, names->count)};
+  Sifting sifting = {spellings, names, selection_new(job, names->count), telling};
   if (!sifting.alike || !sift(job, find_alike, &sifting)) return false;
   for (int32_t name = 0; (name = selection_next(sifting.alike, name)) < names->count; name++) {
     if (!is_key_at(spellings->outline, spellings->level, name)) continue;
@@ -152,7 +171,7 @@ static bool find_shared(Job *job, Spellings *spellings, const Dictionary *texts)
   spellings->shared = selection_new(job, 1 << spellings->sketch_bits);
   spellings->folded = dictionary_new(job);
   if (job_failed(job) || !dictionary_find_all(job, names, texts, spellings->sketches) ||
-      !sift(job, sketch_keys, &(Sifting){spellings, texts, NULL})) {
+      !sift(job, sketch_keys, &(Sifting){.spellings = spellings, .texts = texts})) {
     return false;
   }
   bool any = false;
@@ -163,7 +182,7 @@ static bool find_shared(Job *job, Spellings *spellings, const Dictionary *texts)
                   sketch);
     any = true;
   }
-  return !any || names->count == 0 || meet_members(job, spellings);
+  return !any || names->count == 0 || meet_members(job, spellings, texts);
 }
 
 static bool fail_variant(Job *job, const Table *table, const TableColumn *column, int32_t code, Text first) {

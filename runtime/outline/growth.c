@@ -161,8 +161,8 @@ static bool carry_over(Job *job, Walk *walk, const Walk *old, const Grafts *graf
            roster_extend(job, &walk->position, old->position, kept, added) &&
            roster_extend(job, &walk->end, old->end, kept, added);
   }
-  if (!roster_resize(job, &walk->members, kept + added) || !roster_resize(job, &walk->position, kept + added) ||
-      !roster_resize(job, &walk->end, kept + added)) {
+  if (!roster_succeed(job, &walk->members, kept + added) || !roster_succeed(job, &walk->position, kept + added) ||
+      !roster_succeed(job, &walk->end, kept + added)) {
     return false;
   }
   for (int32_t i = 0; i <= grafts->count; i++)

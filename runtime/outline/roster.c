@@ -46,6 +46,12 @@ bool roster_resize(Job *job, int32_t **slot, size_t count) {
                    : allocate(job, slot, roster, count, count);
 }
 
+bool roster_succeed(Job *job, int32_t **slot, size_t count) {
+  size_t step = 1;
+  while (2 * step * SPARE_SHARE <= count) step *= 2;
+  return allocate(job, slot, NULL, count, (count + step - 1) / step * step);
+}
+
 bool roster_extend(Job *job, int32_t **slot, const int32_t *older, size_t kept, size_t room) {
   Roster *roster = roster_of(older);
   size_t count = kept + room;

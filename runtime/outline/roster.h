@@ -9,6 +9,10 @@
 /* Keeps the values that there are. Any others are for the caller to fill. */
 bool roster_resize(Job *job, int32_t **slot, size_t count);
 
+/* Likewise for an empty slot, whose array takes the place of a slightly shorter one. Sizes are rounded, so that each of
+ * a series of small loads can use the memory that an earlier one has left. */
+bool roster_succeed(Job *job, int32_t **slot, size_t count);
+
 /* Fills an empty slot with the first `kept` values of `older`, and `room` more that are -1. */
 bool roster_extend(Job *job, int32_t **slot, const int32_t *older, size_t kept, size_t room);
 

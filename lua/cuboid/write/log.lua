@@ -21,6 +21,7 @@ local PAGE_ENTRIES = 64
 
 ---@class cuboid.LogPage
 ---@field entries cuboid.LogEntry[]
+---@field digests table<string, true>? once they have been needed
 M.Page = { __name = "cuboid.log" }
 
 function M.Page.__index(page, key)
@@ -44,6 +45,21 @@ function M.with(cube, entry)
   return pages
 end
 
+---@param page cuboid.LogPage
+---@return table<string, true> digests of all that its loads read
+local function digests_in(page)
+  if not rawget(page, "digests") then
+    local digests = {}
+    for _, entry in ipairs(page.entries) do
+      for digest in pairs(entry.digests or {}) do
+        digests[digest] = true
+      end
+    end
+    page.digests = digests
+  end
+  return page.digests
+end
+
 ---The newest load of some content whose facts may still be in one of the measures.
 ---@param cube cuboid.Cube
 ---@param digest string
@@ -54,7 +70,11 @@ function M.find(cube, digest, measures)
   for _, name in ipairs(measures) do
     wanted[name] = true
   end
-  for page = #pages, 1, -1 do
+  local oldest = 1
+  while pages[oldest] and not digests_in(pages[oldest])[digest] do
+    oldest = oldest + 1
+  end
+  for page = #pages, oldest, -1 do
     local entries = pages[page].entries
     for i = #entries, 1, -1 do
       local entry = entries[i]
