@@ -138,6 +138,7 @@ describe("a parent's own leaf", function()
     months:calc("coarse", "quarters.x")
     months:calc("fine", "days.x")
     assert.equal(21, months:get("coarse", { time = { from = "2023-01", to = "2024-12" } }))
+    assert.equal(1, months:get("coarse", { time = cuboid.own "2023-Q1" }))
     assert.equal(301, months:get("fine", { time = function() return true end }))
   end)
 

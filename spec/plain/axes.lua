@@ -15,7 +15,7 @@ local function dimension_of(cube, call)
   return view.dimension
 end
 
-local function check_other_view(job, ours, theirs, at_leaves)
+local function check_other_view(job, ours, other, theirs, at_leaves)
   for _, choice in pairs(ours.grain ~= theirs.grain and not at_leaves and job.query.choices or {}) do
     if not next(choice.set) then verdict.unsettled "whether grains are checked where there is no cell" end
   end
@@ -25,16 +25,17 @@ local function check_other_view(job, ours, theirs, at_leaves)
       verdict.unsettled "a level that the other cube's leaves do not nest in"
     end
   end
-  if ours.grain ~= theirs.grain and places.own_leaves(job.other, theirs)[1] then
-    verdict.unsettled "how hidden leaves match across grains"
+  for _, member in ipairs(ours.grain ~= theirs.grain and places.own_leaves(other, theirs) or {}) do
+    if not ours.has[views.at_grain(ours, member)] then
+      verdict.unsettled "an own leaf in a hierarchy that this cube lacks"
+    end
   end
 end
 
 local function check_other_cube(job, other, at_leaves)
-  job = lists.with(job, "other", other)
   for _, ours in ipairs(job.query.cube.views) do
     for _, theirs in ipairs(lists.filter(other.views, function(view) return view.dimension == ours.dimension end)) do
-      check_other_view(job, ours, theirs, at_leaves)
+      check_other_view(job, ours, other, theirs, at_leaves)
     end
   end
 end

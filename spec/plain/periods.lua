@@ -84,8 +84,9 @@ end
 local function shifted_selection(call, level_name, count)
   local cube, view = call.place.cube, call.view
   local group, set = call.place.groups[view], {}
+  if group.calculated or not group.choice.filters then return nil end
   local is_regular = view.dimension.is_calendar and (view.grain.name == "month" or view.grain.name == "quarter")
-  if not (is_regular and group.choice.filters and level_name == "year") or places.own_leaves(cube, view)[1] then
+  if not (is_regular and level_name == "year") or places.own_leaves(cube, view)[1] then
     verdict.unsettled "which whole periods a selection is made of"
   end
   for _, member in ipairs(group.members) do

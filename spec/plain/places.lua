@@ -159,7 +159,7 @@ end
 function M.member_of(view, group)
   local choice, shown = group.choice, lists.filter(group.fields or {}, function(field) return not field.attribute end)
   if group.calculated then
-    verdict.unsettled "the relatives of a calculated member"
+    return nil
   elseif not choice then
     return group.members[1], not view.is_leaf[group.members[1]]
   elseif shown[1] then

@@ -59,18 +59,20 @@ local function real_leaves(view, members)
   return lists.filter(members, function(member) return view.is_leaf[member] end)
 end
 
-local function in_coarser(ours, theirs, group)
-  local leaves, set = real_leaves(ours, group.members), {}
-  for _, leaf in ipairs(leaves) do
+local function is_above_both(ours, theirs, member)
+  return ours.has[member] and theirs.has[member] and not (ours.is_leaf[member] or theirs.is_leaf[member])
+end
+
+local function in_coarser(cube, ours, theirs, group)
+  local function is_leaf(member) return places.is_leaf(cube, ours, member) end
+  local set, is_cut = {}, false
+  for _, leaf in ipairs(group.is_leaf and group.members or lists.filter(group.members, is_leaf)) do
     set[views.at_grain(theirs, leaf)] = true
   end
-  local covered = lists.filter(
-    real_leaves(ours, ours.members),
-    function(leaf) return set[views.at_grain(theirs, leaf)] end
-  )
-  if #covered > #leaves and next(set, next(set)) then
-    verdict.refuse "the selection cuts across the other cube's leaves"
+  for _, leaf in ipairs(real_leaves(ours, ours.members)) do
+    is_cut = is_cut or set[views.at_grain(theirs, leaf)] and not group.weights[leaf]
   end
+  if is_cut and next(set, next(set)) then verdict.refuse "the selection cuts across the other cube's leaves" end
   return set
 end
 
@@ -98,12 +100,6 @@ function M.check_coordinates(workspace)
   end
 end
 
-local function check_hidden_leaves(place, ours, other, theirs)
-  if ours.grain ~= theirs.grain and (places.own_leaves(place.cube, ours)[1] or places.own_leaves(other, theirs)[1]) then
-    verdict.unsettled "how hidden leaves match across grains"
-  end
-end
-
 ---The fields decide, not the members that happen to share a position, unless only one of their leaves is selected.
 local function check_nesting(ours, theirs, group)
   local is_finer, touched = false, {}
@@ -125,7 +121,6 @@ end
 local function read_matching(place, other, theirs, read)
   local ours = lists.filter(place.cube.views, function(view) return view.dimension == theirs.dimension end)[1]
   local group = place.groups[ours or verdict.refuse("%s is left unmatched", theirs.name)]
-  check_hidden_leaves(place, ours, other, theirs)
   if group.calculated then return read(group) end
   if ours.grain == theirs.grain then
     return read(places.signed_for(other, theirs, group, places.leaves(other, theirs)))
@@ -135,8 +130,12 @@ local function read_matching(place, other, theirs, read)
   local member = not ours.levels[theirs.grain] and places.member_of(ours, group)
   if member and ours.is_leaf[member] then return read(places.whole(other, theirs, member)) end
   local set = places.remembered(other, theirs, group, function()
-    if ours.levels[theirs.grain] then return in_coarser(ours, theirs, group) end
-    return selection.under(theirs, real_leaves(ours, group.members))
+    local found = ours.levels[theirs.grain] and in_coarser(place.cube, ours, theirs, group)
+      or selection.under(theirs, real_leaves(ours, group.members))
+    for _, each in ipairs(group.members) do
+      found[each] = found[each] or is_above_both(ours, theirs, each) or nil
+    end
+    return found
   end)
   return places.read_set(other, theirs, set, read)
 end

@@ -66,16 +66,14 @@ local function their_scope(query, match, ours, theirs, within_leaf)
   local id, own = where.coordinate(query.cube, scope)
   local is_finer = fields.is_above(ours.dimension.definition, ours.grain, theirs.grain)
   if not is_finer and not grouping:respects(selection) then
-    local selected = where.leaves(query.cube, ours, scope)
+    local selected = own and selection or where.leaves(query.cube, ours, scope)
     local touched = grouping:groups(selected)
     selection = outline:under(touched, theirs.grain)
     local is_whole = #((selection & derived.leaves_at(ours.dimension, ours.grain)) - selected) == 0
     if not (within_leaf or is_whole or #touched <= 1) then
       fail_unmatched(query, match, theirs, "the parts that are selected")
     end
-    if within_leaf or is_whole then
-      selection = selection | scope.selection & derived.parents_at(ours.dimension, theirs.grain)
-    end
+    selection = selection | scope.selection & derived.parents_at(ours.dimension, theirs.grain)
     id, own = id and touched[1], nil
   end
   local translated = where.of_members(theirs, selection, id, own)
