@@ -31,11 +31,12 @@ enum { LARGEST_EXPONENT = 100000, EXPONENT_BIAS = 1023, FRACTION_BITS = 52 };
 
 __extension__ typedef unsigned __int128 Bits;
 
-static Wide magnitude_of(Wide value) { return value < 0 ? -value : value; }
+/* With no branch, as signs are often random. */
+static Wide magnitude_of(Wide value) { return (value ^ value >> 127) - (value >> 127); }
 
 static int bit_length(Bits value) {
-  uint64_t high = (uint64_t)(value >> 64);
-  return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)value | 1);
+  uint64_t high = (uint64_t)(value >> 64), has_high = -(uint64_t)(high != 0);
+  return 64 + (int)(has_high & 64) - __builtin_clzll(high | ((uint64_t)value & ~has_high) | 1);
 }
 
 static double power_of_two(int exponent) {
@@ -59,6 +60,33 @@ static double nearest_quotient(Bits value, int scale) {
     rest = (rest << 8) % divisor;
   }
   return (double)(int64_t)(quotient | (cut || rest)) * power_of_two(-shift - scale);
+}
+
+/* The leading 64 bits of one over each power of five that fits a word, at most one unit short. */
+#define RECIPROCAL(power)                                                                                              \
+  { (uint64_t)((((Bits)1 << (127 - __builtin_clzll(power))) - 1) / (power)), 127 - __builtin_clzll(power) }
+#define RECIPROCALS(power)                                                                                             \
+  RECIPROCAL(power), RECIPROCAL(5 * (power)), RECIPROCAL(25 * (power)), RECIPROCAL(125 * (power))
+static const struct {
+  uint64_t bits;
+  int shift;
+} FIFTHS[] = {RECIPROCALS(1ULL),
+              RECIPROCALS(625ULL),
+              RECIPROCALS(390625ULL),
+              RECIPROCALS(244140625ULL),
+              RECIPROCALS(152587890625ULL),
+              RECIPROCALS(95367431640625ULL),
+              RECIPROCALS(59604644775390625ULL)};
+
+/* The same by a multiplication, which gives the quotient as 62 or 63 bits, up to three units short. False, for about
+ * one value in 200, where the two ends of that range round differently. */
+static inline bool nearest_product(Bits value, int scale, double *real) {
+  if ((size_t)scale >= sizeof FIFTHS / sizeof *FIFTHS) return false;
+  int length = bit_length(value);
+  uint64_t leading = (uint64_t)(value << (128 - length) >> 64);
+  int64_t least = (int64_t)((Bits)leading * FIFTHS[scale].bits >> 65);
+  *real = (double)least * power_of_two(length + 1 - FIFTHS[scale].shift - scale);
+  return least < INT64_MAX - 3 && (double)least == (double)(least + 3);
 }
 
 static double scaled_to_double(Wide mantissa, int exponent) {
@@ -105,8 +133,12 @@ Number number_from_double(double real) {
 }
 
 double number_decimal_to_double(Wide mantissa, int scale) {
-  if (magnitude_of(mantissa) > EXACT_IN_DOUBLE || scale > NUMBER_MAX_SCALE) return scaled_to_double(mantissa, -scale);
-  return (double)(int64_t)mantissa / (double)NUMBER_POWERS[scale];
+  Bits value = (Bits)magnitude_of(mantissa);
+  if (value <= EXACT_IN_DOUBLE && scale <= NUMBER_MAX_SCALE)
+    return (double)(int64_t)mantissa / (double)NUMBER_POWERS[scale];
+  double real;
+  if (value == 0 || !nearest_product(value, scale, &real)) return scaled_to_double(mantissa, -scale);
+  return copysign(real, (double)(int64_t)(mantissa >> 64));
 }
 
 Number number_reduced(Number number) {

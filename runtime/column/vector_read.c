@@ -83,14 +83,16 @@ static void read_plain(const Vector *vector, Span span, VectorType type, int sca
     if (span.count) memcpy(out, (const char *)vector->data + span.start * width, span.count * width);
     return;
   }
-  bool rounds_twice = type == VECTOR_F64 && vector->scale > 0 && vector->magnitude > EXACT_IN_DOUBLE;
+  bool rounds_twice = type == VECTOR_F64 && vector->type >= VECTOR_I64 && vector->type != VECTOR_F64 &&
+                      vector->scale > 0 && vector->magnitude > EXACT_IN_DOUBLE;
   if (!rounds_twice) {
     SIMD_CHOOSE(span.simd, convert)(vector, span, type, scale, out);
     return;
   }
-  for (size_t i = 0; i < span.count; i++) {
-    ((double *)out)[i] = number_to_double(vector_number(vector, span.start + (span.rows ? span.rows[i] : i)));
-  }
+  if (vector->type == VECTOR_I128)
+    READ_EACH(Wide, double, cell == VECTOR_EMPTY_I128 ? NAN : number_decimal_to_double(cell, vector->scale));
+  else
+    READ_EACH(int64_t, double, cell == VECTOR_EMPTY_I64 ? NAN : number_decimal_to_double(cell, vector->scale));
 }
 
 static void read_slim(Slim slim, Span span, int32_t *restrict cells) {

@@ -7,7 +7,7 @@
 #include <immintrin.h>
 #endif
 
-uint32_t digits_read(Text cell) {
+SIMD_INLINE uint32_t read_word(Text cell) {
   if (cell.length - 1 >= WORD_BYTES) return DIGITS_NONE;
   uint64_t digits = (word_load(cell.bytes) ^ WORD_OF('0')) << 8 * (WORD_BYTES - cell.length);
   if (((digits + WORD_OF(0x80 - 10)) | digits) & WORD_OF(0x80)) return DIGITS_NONE;
@@ -16,6 +16,8 @@ uint32_t digits_read(Text cell) {
   uint32_t padded = (cell.bytes[0] == '0') & (cell.length > 1);
   return (uint32_t)(fours * (UINT64_C(10000) << 32 | 1) >> 32) | padded * DIGITS_PADDED;
 }
+
+uint32_t digits_read(Text cell) { return read_word(cell); }
 
 #if defined(__x86_64__)
 enum { LANES = 4 };
@@ -86,6 +88,61 @@ SIMD_TARGET static size_t read_decimals_simd(Cells cells, size_t rows, char mark
   return row;
 }
 
+enum { LONGEST = sizeof(__m256i), WORD_DIGITS = 18, LONGEST_EXPONENT = 99, EIGHT_DIGITS = 100000000 };
+
+/* Takes an exponent such as e-05 off the scale. */
+SIMD_TARGET SIMD_INLINE bool read_exponent(Text text, int *scale) {
+  if ((text.bytes[0] | 0x20) != 'e' || text.length < 2) return false;
+  int is_minus = text.bytes[1] == '-';
+  size_t skipped = 1 + (size_t)(is_minus | (text.bytes[1] == '+'));
+  int exponent = (int)(read_word((Text){text.bytes + skipped, text.length - skipped}) & ~(uint32_t)DIGITS_PADDED);
+  *scale -= (exponent ^ -is_minus) + is_minus;
+  return exponent <= LONGEST_EXPONENT;
+}
+
+/* The `count` digits before `end`, of which all but the last `after_gap` lie a byte further back. -1 past WORD_DIGITS.
+ */
+SIMD_TARGET SIMD_INLINE int64_t value_before(const char *end, int count, int after_gap) {
+  const __m256i places = _mm256_setr_epi8(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13,
+                                          12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+  __m256i text = _mm256_blendv_epi8(_mm256_loadu_si256((const __m256i *)(end - LONGEST - 1)),
+                                    _mm256_loadu_si256((const __m256i *)(end - LONGEST)),
+                                    _mm256_cmpgt_epi8(_mm256_set1_epi8((char)after_gap), places));
+  __m256i eights = value_of((text ^ _mm256_set1_epi8('0')) & _mm256_cmpgt_epi8(_mm256_set1_epi8((char)count), places));
+  int64_t top = eights[0] * EIGHT_DIGITS + eights[1];
+  return top < 100 ? (top * EIGHT_DIGITS + eights[2]) * EIGHT_DIGITS + eights[3] : -1;
+}
+
+/* For a cell of 1 to LONGEST bytes, with more than as many to read before it. Returns the scale. */
+SIMD_TARGET SIMD_INLINE uint8_t read_long(Text cell, char mark, int64_t *mantissa) {
+  __m256i text = _mm256_loadu_si256((const __m256i *)cell.bytes) ^ _mm256_set1_epi8('0');
+  uint32_t digits = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_min_epu8(text, _mm256_set1_epi8(9)), text));
+  int is_minus = cell.bytes[0] == '-', signs = is_minus | (cell.bytes[0] == '+');
+  uint64_t stops = _bzhi_u32(~digits & ~(uint32_t)signs, (unsigned)cell.length) | UINT64_C(1) << cell.length;
+  int point = __builtin_ctzll(stops), marks = (cell.bytes[point] == mark) & ((size_t)point < cell.length);
+  int end = __builtin_ctzll(stops & (stops - (uint64_t)marks)), count = end - signs - marks,
+      scale = end - point - marks;
+  int64_t value = value_before(cell.bytes + end, count, marks ? scale : LONGEST);
+  if (count == 0 || value < 0) return DIGITS_UNREAD;
+  if ((size_t)end < cell.length && !read_exponent((Text){cell.bytes + end, cell.length - (size_t)end}, &scale))
+    return DIGITS_UNREAD;
+  for (; scale > NUMBER_MAX_SCALE && value % 10 == 0; scale--) value /= 10;
+  for (; scale < 0 && value < NUMBER_POWERS[WORD_DIGITS - 1]; scale++) value *= 10;
+  *mantissa = (value ^ -(int64_t)is_minus) + is_minus;
+  return scale < 0 || scale > DIGITS_FINEST ? DIGITS_UNREAD : (uint8_t)scale;
+}
+
+SIMD_TARGET static void read_longs_simd(Cells cells, size_t rows, char mark, int64_t *restrict mantissas,
+                                        uint8_t *restrict scales) {
+  const uint8_t *first = memchr(scales, DIGITS_UNREAD, rows);
+  for (size_t row = first ? (size_t)(first - scales) : rows; row < rows; row++) {
+    if (scales[row] != DIGITS_UNREAD) continue;
+    Text cell = cells_at(cells, row);
+    if (cell.length - 1 < LONGEST && cell.bytes - cells.bytes > LONGEST)
+      scales[row] = read_long(cell, mark, &mantissas[row]);
+  }
+}
+
 /* Returns how many rows it read. */
 SIMD_TARGET static size_t read_simd(Cells cells, size_t rows, uint32_t *values) {
   size_t row = 0;
@@ -98,6 +155,7 @@ SIMD_TARGET static size_t read_simd(Cells cells, size_t rows, uint32_t *values) 
 #else
 #define read_simd(cells, rows, values) 0
 #define read_decimals_simd(cells, rows, mark, mantissas, scales) 0
+#define read_longs_simd(cells, rows, mark, mantissas, scales) (void)0
 #endif
 
 void digits_read_all(bool simd, Cells cells, size_t rows, uint32_t *values) {
@@ -109,4 +167,5 @@ void digits_read_all(bool simd, Cells cells, size_t rows, uint32_t *values) {
 void digits_read_decimals(bool simd, Cells cells, size_t rows, char mark, int64_t *mantissas, uint8_t *scales) {
   size_t read = simd ? read_decimals_simd(cells, rows, mark, mantissas, scales) : 0;
   memset(scales + read, DIGITS_UNREAD, rows - read);
+  if (simd) read_longs_simd(cells, rows, mark, mantissas, scales);
 }

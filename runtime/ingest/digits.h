@@ -1,8 +1,9 @@
-/* Most cells of a large file are short whole numbers, as keys or as values. These read them with no branch on a digit,
- * and so read up to eight bytes past a cell. */
+/* Most cells of a large file are plain numbers, as keys or as values. These read them with no branch on a digit,
+ * and so read up to 32 bytes past a cell. */
 #ifndef INGEST_DIGITS_H
 #define INGEST_DIGITS_H
 
+#include "base/number.h"
 #include "source/batch.h"
 
 /* Both are above any number of eight digits. */
@@ -14,10 +15,11 @@ enum {
 uint32_t digits_read(Text cell);
 void digits_read_all(bool simd, Cells cells, size_t rows, uint32_t *values);
 
-enum { DIGITS_UNREAD = 0xFF };
+enum { DIGITS_FINEST = 2 * NUMBER_MAX_SCALE, DIGITS_UNREAD = 0xFF };
 
-/* Reads what it quickly can of the cells that `figure_read_short` takes, and blanks as INT64_MIN. The others get the
- * scale DIGITS_UNREAD. With the mark '0', only whole numbers are read. */
+/* Reads what it quickly can of the cells of a sign, digits, the decimal mark and an exponent whose mantissas have up to
+ * 18 digits, and blanks as INT64_MIN. The others get the scale DIGITS_UNREAD. A scale is past NUMBER_MAX_SCALE, up to
+ * DIGITS_FINEST, only where no decimal holds the value. With the mark '0', no cell that has a mark is read. */
 void digits_read_decimals(bool simd, Cells cells, size_t rows, char mark, int64_t *mantissas, uint8_t *scales);
 
 #endif

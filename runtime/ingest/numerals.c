@@ -1,5 +1,6 @@
 #include "ingest/numerals.h"
 
+#include "base/simd.h"
 #include "ingest/currencies.h"
 #include "ingest/digits.h"
 #include "source/cell.h"
@@ -69,6 +70,12 @@ static bool read_cell(Numerals *numerals, size_t row, Number *number) {
          currencies_note(numerals->batch, numerals->column.column, row, currency);
 }
 
+static Number number_of(int64_t mantissa, int scale) {
+  if (mantissa == VECTOR_EMPTY_I64) return number_empty();
+  if (scale > NUMBER_MAX_SCALE) return number_double(number_decimal_to_double(mantissa, scale));
+  return mantissa % 10 ? number_decimal(mantissa, scale) : number_reduced(number_decimal(mantissa, scale));
+}
+
 /* For a column that 64 bits cannot hold. `narrow` has the cells that were read before that was known. */
 static Vector *read_wide(Job *job, Numerals *numerals, const int64_t *narrow, const uint8_t *scales) {
   size_t rows = numerals->batch->rows;
@@ -76,65 +83,117 @@ static Vector *read_wide(Job *job, Numerals *numerals, const int64_t *narrow, co
   if (!numbers) return NULL;
   for (size_t row = 0; row < rows; row++) {
     if (scales[row] != DIGITS_UNREAD)
-      numbers[row] =
-          narrow[row] == VECTOR_EMPTY_I64 ? number_empty() : number_reduced(number_decimal(narrow[row], scales[row]));
+      numbers[row] = number_of(narrow[row], scales[row]);
     else if (!read_cell(numerals, row, &numbers[row]))
       return NULL;
   }
   return vector_from_numbers(job, numbers, rows);
 }
 
+/* For a column in which some cell is too fine for a decimal. */
+static Vector *as_doubles(Job *job, const Vector *mantissas, const uint8_t *scales) {
+  Vector *reals = vector_new(job, VECTOR_F64, 0, mantissas->count);
+  for (size_t row = 0; reals && row < reals->count; row++) {
+    int64_t mantissa = ((const int64_t *)mantissas->data)[row];
+    ((double *)reals->data)[row] = mantissa == VECTOR_EMPTY_I64 ? NAN : number_decimal_to_double(mantissa, scales[row]);
+  }
+  return vector_seal(job, reals);
+}
+
+/* For a column whose cells 64 bits hold only at scales of their own. */
+static Vector *as_wide(Job *job, const Vector *narrow, const uint8_t *scales) {
+  const int64_t *mantissas = narrow->data;
+  int scale = 0;
+  for (size_t row = 0; row < narrow->count; row++) {
+    int own = scales[row] > scale ? number_of(mantissas[row], scales[row]).scale : 0;
+    scale = own > scale ? own : scale;
+  }
+  Vector *wide = vector_new(job, VECTOR_I128, scale, narrow->count);
+  for (size_t row = 0; wide && row < narrow->count; row++) {
+    int gap = scale - scales[row];
+    ((Wide *)wide->data)[row] = mantissas[row] == VECTOR_EMPTY_I64 ? VECTOR_EMPTY_I128
+                                : gap < 0                          ? mantissas[row] / NUMBER_POWERS[-gap]
+                                                                   : (Wide)mantissas[row] * NUMBER_POWERS[gap];
+  }
+  return vector_seal(job, wide);
+}
+
 static inline bool scale_up(int64_t mantissa, int gap, int64_t *scaled) {
   return !__builtin_mul_overflow(mantissa, NUMBER_POWERS[gap & -(mantissa != VECTOR_EMPTY_I64)], scaled);
 }
 
-/* Brings the mantissas to the least scale that holds them all; false, with none changed, if one would overflow. */
+/* Brings the mantissas to the greatest of their scales; false, with none changed, if one would overflow. */
 static bool unify_scales(Vector *vector, const uint8_t *scales, int greatest) {
   int64_t *mantissas = vector->data, scaled;
   size_t rows = vector->count;
-  bool fit = true;
-  for (size_t row = 0; row < rows; row++) fit &= scale_up(mantissas[row], greatest - scales[row], &scaled);
-  if (!fit) return false;
+  for (size_t row = 0; row < rows; row++) {
+    if (!scale_up(mantissas[row], greatest - scales[row], &scaled)) return false;
+  }
   for (size_t row = 0; row < rows; row++) (void)scale_up(mantissas[row], greatest - scales[row], &mantissas[row]);
+  return true;
+}
+
+/* Sets the least scale that holds mantissas of that one. */
+static void reduce_scale(Vector *vector, int greatest) {
+  int64_t *mantissas = vector->data;
+  size_t rows = vector->count;
   for (vector->scale = greatest; vector->scale > 0; vector->scale--) {
     for (size_t row = 0; row < rows; row++) {
-      if (mantissas[row] % 10 != 0 && mantissas[row] != VECTOR_EMPTY_I64) return true;
+      if (mantissas[row] % 10 != 0 && mantissas[row] != VECTOR_EMPTY_I64) return;
     }
     for (size_t row = 0; row < rows; row++) mantissas[row] /= mantissas[row] == VECTOR_EMPTY_I64 ? 1 : 10;
   }
-  return true;
+}
+
+/* Of the cells that are not empty. */
+typedef struct ScaleRange {
+  uint8_t least;
+  uint8_t greatest;
+} ScaleRange;
+
+SIMD_KERNEL(measure_scales, (const int64_t *mantissas, const uint8_t *scales, size_t rows, ScaleRange *range),
+            (mantissas, scales, rows, range)) {
+  uint8_t least = UINT8_MAX, greatest = 0;
+  for (size_t row = 0; row < rows; row++) {
+    uint8_t scale = scales[row] | (uint8_t) - (mantissas[row] == VECTOR_EMPTY_I64);
+    least = scale < least ? scale : least;
+    greatest = scales[row] > greatest ? scales[row] : greatest;
+  }
+  *range = (ScaleRange){least, greatest};
 }
 
 static Vector *read_mixed(Job *job, Numerals *numerals) {
   size_t rows = numerals->batch->rows;
   Vector *vector = vector_new(job, VECTOR_I64, 0, rows);
-  uint8_t *scales = job_alloc(job, rows, sizeof *scales), greatest = 0;
+  uint8_t *scales = job_alloc(job, rows, sizeof *scales);
   if (!vector || !scales) return NULL;
   int64_t *mantissas = vector->data;
-  Cells cells = numerals->cells;
   /* While the mark is not settled, each cell that has one is a clue. */
   char mark = numerals->question.open == POINT ? '.' : numerals->question.open == COMMA ? ',' : '0';
-  digits_read_decimals(job->engine.simd, cells, rows, mark, mantissas, scales);
-  for (size_t row = 0; row < rows; row++) {
+  digits_read_decimals(job->engine.simd, numerals->cells, rows, mark, mantissas, scales);
+  const uint8_t *first = memchr(scales, DIGITS_UNREAD, rows);
+  for (size_t row = first ? (size_t)(first - scales) : rows; row < rows; row++) {
     if (scales[row] != DIGITS_UNREAD) continue;
-    Text cell = cells_at(cells, row);
-    int scale = 0;
-    if (cell.length == 0) {
-      mantissas[row] = VECTOR_EMPTY_I64;
-    } else if (!figure_read_short(cell, mark, &mantissas[row], &scale)) {
-      Number number;
-      if (!read_cell(numerals, row, &number)) return NULL;
-      if (number.kind == NUMBER_DOUBLE || fabs((double)number.mantissa) > VECTOR_I64_LIMIT) {
-        return read_wide(job, numerals, mantissas, scales);
-      }
-      mantissas[row] = number.kind == NUMBER_EMPTY ? VECTOR_EMPTY_I64 : (int64_t)number.mantissa;
-      scale = number.scale;
+    Text cell = cells_at(numerals->cells, row);
+    Number number = number_empty();
+    int places;
+    if (figure_read_short(cell, mark, &mantissas[row], &places)) {
+      scales[row] = (uint8_t)places;
+      continue;
     }
-    scales[row] = (uint8_t)scale;
+    if (cell.length && !read_cell(numerals, row, &number)) return NULL;
+    if (number.kind == NUMBER_DOUBLE || fabs((double)number.mantissa) > VECTOR_I64_LIMIT)
+      return read_wide(job, numerals, mantissas, scales);
+    mantissas[row] = number.kind == NUMBER_EMPTY ? VECTOR_EMPTY_I64 : (int64_t)number.mantissa;
+    scales[row] = (uint8_t)number.scale;
   }
-  for (size_t row = 0; row < rows; row++) greatest = scales[row] > greatest ? scales[row] : greatest;
-  return greatest == 0 || unify_scales(vector, scales, greatest) ? vector_seal(job, vector)
-                                                                 : read_wide(job, numerals, mantissas, scales);
+  ScaleRange range;
+  SIMD_CHOOSE(job->engine.simd, measure_scales)(mantissas, scales, rows, &range);
+  int least = range.least, greatest = range.greatest;
+  if (greatest > NUMBER_MAX_SCALE) return as_doubles(job, vector, scales);
+  if (least < greatest && !unify_scales(vector, scales, greatest)) return as_wide(job, vector, scales);
+  reduce_scale(vector, greatest);
+  return vector_seal(job, vector);
 }
 
 static Vector *read_column(Job *job, Numerals *numerals) {

@@ -32,13 +32,24 @@ static bool is_settled(int32_t point) {
   return false;
 }
 
+/* How many bytes at the start are ASCII, but not NUL; or more than the text has. */
+static inline size_t ascii_length(Text text) {
+  size_t at = 0;
+  for (; at < text.length; at += WORD_BYTES) {
+    uint64_t word = word_load(text.bytes + at), flaws = ((word - WORD_OF(1)) | word) & WORD_OF(0x80);
+    if (flaws) return at + (size_t)__builtin_ctzll(flaws) / 8;
+  }
+  return at;
+}
+
 bool cell_is_settled(Text text) {
-  const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)text.bytes, *end = at + text.length;
-  while (at < end) {
-    utf8proc_int32_t point = *at;
-    utf8proc_ssize_t length = point < ASCII_END ? 1 : utf8proc_iterate(at, end - at, &point);
-    if (length < 0 || point == 0 || (point >= ASCII_END && !is_settled(point))) return false;
-    at += length;
+  for (size_t at = 0; (at += ascii_length((Text){text.bytes + at, text.length - at})) < text.length;) {
+    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text.bytes + at;
+    utf8proc_int32_t point = (bytes[0] & 0x1F) << 6 | (bytes[1] & 0x3F);
+    bool is_pair = (bytes[0] & 0xE0) == 0xC0 && (bytes[1] & 0xC0) == 0x80 && text.length - at > 1;
+    utf8proc_ssize_t length = is_pair ? 2 : utf8proc_iterate(bytes, (utf8proc_ssize_t)(text.length - at), &point);
+    if (length < 0 || !is_settled(point)) return false;
+    at += (size_t)length;
   }
   return true;
 }

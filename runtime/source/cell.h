@@ -21,19 +21,8 @@ static inline Text cell_trim(Text text) {
 }
 
 /* Whether the text is valid, and has only characters that neither normalising nor trimming would touch, but for ASCII
- * spaces. It knows the letters of the commonest scripts. */
+ * spaces. It knows the letters of the commonest scripts, and reads up to a word past the text. */
 bool cell_is_settled(Text text);
-
-/* The same for a cell, which it reads up to a word past. */
-static inline bool cell_is_plainly_tidy(Text cell) {
-  for (size_t at = 0; at < cell.length; at += WORD_BYTES) {
-    uint64_t word = word_load(cell.bytes + at), flaws = ((word - WORD_OF(1)) | word) & WORD_OF(0x80);
-    if (flaws == 0) continue;
-    at += (size_t)__builtin_ctzll(flaws) / 8;
-    return at >= cell.length || cell_is_settled((Text){cell.bytes + at, cell.length - at});
-  }
-  return true;
-}
 
 /* Brings `cell` to the form, in the job's memory if need be. Where it is not UTF-8, or holds a NUL, `valid` is false
  * and the cell is only trimmed. */

@@ -78,7 +78,7 @@ static inline bool field_undouble_quotes(Job *job, Text *text) {
 SIMD_INLINE bool field_tidy(Job *job, Field *field, bool non_ascii, bool *valid) {
   *valid = true;
   if (field->doubled_quotes && !field_undouble_quotes(job, &field->text)) return false;
-  return !non_ascii || cell_is_plainly_tidy(field->text) || cell_normalise(job, &field->text, CELL_TIDY, valid);
+  return !non_ascii || cell_is_settled(field->text) || cell_normalise(job, &field->text, CELL_TIDY, valid);
 }
 
 #endif

@@ -45,6 +45,7 @@ typedef struct Bounding {
   const Dialect *dialect;
   Text text;
   bool non_ascii;
+  char line_end; /* its first byte, in most rows */
   Batch *batch;
   char *copy; /* of the text, once a cell must change */
 } Bounding;
@@ -71,16 +72,32 @@ SIMD_INLINE bool bound_field(Bounding *bounding, Field field, uint32_t *bounds) 
   return true;
 }
 
-/* Takes a field that a separator ends and that is a cell as it stands, as most are even where some have quotes. */
-SIMD_INLINE bool bound_bare(Cursor *cursor, char separator, bool non_ascii, uint32_t *bounds) {
-  uint32_t start = cursor->mark[0], after = cursor->mark[1];
-  Text cell = {cursor->text.bytes + start, after - 1 - start};
-  if (cell.bytes[cell.length] != separator) return false;
+/* Takes a field that is a cell as it stands, or as it stands between its quotes, as most are. `ending` must follow. */
+SIMD_INLINE bool bound_simple(Cursor *cursor, char ending, bool non_ascii, uint32_t *bounds) {
+  const char *bytes = cursor->text.bytes;
+  const uint32_t *mark = cursor->mark;
+  uint32_t start = mark[0], after = *++mark;
+  if (bytes[start] == '"') {
+    if (cursor->last_mark - mark < 2 || bytes[mark[1] - 1] != '"' || mark[2] != mark[1] + 1) return false;
+    start = after;
+    after = mark[1];
+    mark += 2;
+  }
+  Text cell = {bytes + start, after - 1 - start};
+  if (bytes[*mark - 1] != ending) return false;
   if (cell.length && ((uint8_t)cell.bytes[0] <= ' ' || (uint8_t)cell.bytes[cell.length - 1] <= ' ')) return false;
-  if (non_ascii && !cell_is_plainly_tidy(cell)) return false;
+  if (non_ascii && !cell_is_settled(cell)) return false;
   bounds[0] = start;
   bounds[1] = after;
-  cursor->mark++;
+  cursor->mark = mark;
+  return true;
+}
+
+/* Likewise for the last of a row. */
+SIMD_INLINE bool bound_simple_last(Cursor *cursor, char ending, bool non_ascii, uint32_t *bounds) {
+  if (!bound_simple(cursor, ending, non_ascii, bounds)) return false;
+  cursor->mark += !field_ends_line(cursor->text, *cursor->mark);
+  cursor->line++;
   return true;
 }
 
@@ -101,7 +118,9 @@ SIMD_INLINE bool bound_row(Bounding *bounding, Cursor *cursor, uint32_t *bounds)
   Field field = {0};
   for (size_t c = 0; c < width; c++) {
     if (field.ends_row) return false;
-    if (bound_bare(cursor, dialect->separator, bounding->non_ascii, bounds + 2 * c)) continue;
+    field.ends_row =
+        c + 1 == width && bound_simple_last(cursor, bounding->line_end, bounding->non_ascii, bounds + 2 * c);
+    if (field.ends_row || bound_simple(cursor, dialect->separator, bounding->non_ascii, bounds + 2 * c)) continue;
     if (!field_next(cursor, dialect->separator, &field) || !bound_field(bounding, field, bounds + 2 * c)) return false;
   }
   for (int spare = 0; !field.ends_row; spare++) {
@@ -122,7 +141,7 @@ static bool read_bounded(Job *job, const Dialect *dialect, Text text, const Text
   if (most > marks->line_feeds + marks->returns) most = marks->line_feeds + marks->returns;
   uint32_t *bounds = job_alloc(&batch->job, most * stride, sizeof *bounds);
   if (!bounds || !batch_reserve(job, batch, most)) return false;
-  Bounding bounding = {job, dialect, text, marks->non_ascii, batch, NULL};
+  Bounding bounding = {job, dialect, text, marks->non_ascii, marks->returns ? '\r' : '\n', batch, NULL};
   Cursor cursor = {text, marks->after, marks->after + marks->count, 0};
   for (; cursor.mark < cursor.last_mark; rows++) {
     if (rows == most) return false;

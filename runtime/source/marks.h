@@ -14,7 +14,7 @@ typedef struct TextMarks {
   size_t returns;
   bool quotes;
   bool padding;   /* a cell may begin or end with white space */
-  bool non_ascii; /* or NUL */
+  bool non_ascii; /* or NUL; a reader that finds nothing to tidy in them may clear it */
 } TextMarks;
 
 bool marks_find(Job *job, TextMarks *marks, Text text, char separator);

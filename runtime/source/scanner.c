@@ -124,6 +124,7 @@ static bool read_copies(Job *job, const Dialect *dialect, Text text, const TextM
 bool scanner_read(Job *job, const Dialect *dialect, Text text, TextMarks *marks, Batch *batch, Scanned *scanned) {
   batch_reset(job, batch);
   if (!marks_find(job, marks, text, dialect->separator)) return false;
+  if (marks->non_ascii && cell_is_settled(text)) marks->non_ascii = false;
   if (in_place_read(job, dialect, text, marks, batch, scanned)) return true;
   return !job_failed(job) && read_copies(job, dialect, text, marks, batch, scanned);
 }

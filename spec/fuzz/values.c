@@ -26,23 +26,35 @@ static void check_written(Number number) {
   assert(xlsx_format_number((XlsxFormat){.digits = 5}, number, written) > 0);
 }
 
+static void check_quick(Text cell, char decimal, int64_t mantissa, int scale) {
+  if (scale == DIGITS_UNREAD) return;
+  assert((cell.length == 0) == (mantissa == INT64_MIN));
+  if (cell.length == 0) return;
+  Number number;
+  assert(figure_read(cell, decimal == '0' ? '.' : decimal, &number));
+  if (scale > NUMBER_MAX_SCALE)
+    assert(number.kind == NUMBER_DOUBLE && number.real == number_decimal_to_double(mantissa, scale));
+  else
+    assert(number.kind == NUMBER_DECIMAL && number_compare(number, number_decimal(mantissa, scale)) == 0);
+}
+
 /* The cell takes its turn in each lane. */
 static void check_in_lanes(Text cell, char decimal) {
-  enum { COPIES = 4, LONGEST = 12 };
-  char bytes[COPIES * (LONGEST + 1) + MEMORY_PADDING] = {0};
-  uint32_t starts[COPIES + 1] = {0};
+  enum { COPIES = 4, LONGEST = 48 };
+  char bytes[(COPIES + 1) * (LONGEST + 1) + MEMORY_PADDING];
+  memset(bytes, cell.length % 2 ? '7' : decimal, sizeof bytes);
+  uint32_t starts[COPIES + 1] = {LONGEST / 2};
   uint8_t scales[COPIES];
-  int64_t mantissas[COPIES], mantissa = INT64_MIN;
-  int scale = 0;
+  int64_t mantissas[COPIES];
   if (cell.length > LONGEST) return;
   for (int i = 0; i < COPIES; i++) {
     memcpy(bytes + starts[i], cell.bytes, cell.length);
     starts[i + 1] = starts[i] + (uint32_t)cell.length + 1;
   }
-  digits_read_decimals(simd_supported(), (Cells){bytes, starts, 1}, COPIES, decimal, mantissas, scales);
-  bool is_short = cell.length == 0 || figure_read_short(cell, decimal, &mantissa, &scale);
-  for (int i = 0; i < COPIES; i++)
-    assert(scales[i] == DIGITS_UNREAD || (is_short && mantissas[i] == mantissa && scales[i] == scale));
+  for (int simd = 0; simd <= simd_supported(); simd++) {
+    digits_read_decimals(simd, (Cells){bytes, starts, 1}, COPIES, decimal, mantissas, scales);
+    for (int i = 0; i < COPIES; i++) check_quick(cell, decimal, mantissas[i], scales[i]);
+  }
 }
 
 static void check_figure(Text cell, char decimal) {
@@ -65,7 +77,8 @@ static void check_plain(Text cell) {
   char *string = strndup(cell.bytes, cell.length);
   double expected = strtod(string, NULL);
   free(string);
-  assert(fabs(number_to_double(number) - expected) <= 4e-16 * fabs(expected));
+  double slack = cell.length > NUMBER_MAX_DIGITS ? 4e-16 * fabs(expected) : 0;
+  assert(fabs(number_to_double(number) - expected) <= slack);
   check_written(number);
 }
 
