@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { BLOCKS_PER_SLICE = 16, SLICES_PER_ROUND = 16, SLICES_AT_FIRST = 2, SLICES_PER_THREAD = 4 };
+enum { BLOCKS_PER_SLICE = 16, SLICES_PER_ROUND = 16, SLICES_PER_THREAD = 4 };
 
 typedef struct Stream Stream;
 
@@ -201,9 +201,10 @@ static bool stream_next(Job *job, Source *source, const Converter *converter, Ba
   *batches = (Batches){stream->batches, 0};
   release_finished(stream);
   if (!check_types(job, stream)) return false;
-  size_t count = 0, rows = 0, most = (size_t)job->engine.block_rows * BLOCKS_PER_SLICE;
-  /* Until the first round is done no key is known, and each slice looks them all up. */
-  size_t wanted = stream->typed.rows_read ? SLICES_PER_THREAD * (size_t)job->engine.threads : SLICES_AT_FIRST;
+  size_t count = 0, rows = 0, wanted = SLICES_PER_THREAD * (size_t)job->engine.threads;
+  /* Keys are learnt between rounds, and until then each slice looks them all up. So rounds start small, and double. */
+  size_t blocks = stream->typed.rows_read / wanted / job->engine.block_rows + 1;
+  size_t most = (blocks < BLOCKS_PER_SLICE ? blocks : BLOCKS_PER_SLICE) * job->engine.block_rows;
   for (; count < wanted && count < SLICES_PER_ROUND; count++) {
     if (!has_rows_left(stream) && !fetch_records(job, stream)) return false;
     if (!has_rows_left(stream)) break;

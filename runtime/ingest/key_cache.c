@@ -1,10 +1,15 @@
 #include "ingest/key_cache.h"
 
+#include "base/simd.h"
 #include "ingest/digits.h"
 #include "source/word.h"
 
 /* Eleven bytes and a length fit a slot, and that covers dates. */
 enum { SHORT_KEY = 11, FIRST_SLOT_BITS = 6, NUMBERS_PER_KEY = 4, LEAST_NUMBERS = 4096 };
+
+/* A year of dates such as 20240131 spans 10,000 numbers, of which the array's cache lines hold the 365 close together.
+ */
+enum { SPAN_PER_NUMBER = 32, MOST_SPARE_NUMBERS = 1 << 20 };
 
 enum { NUMBER_TAIL = 0xFF, EIGHT_DIGITS = 100000000, FEW_KEYS = 4096, MANY_KEYS = 1 << 16 };
 
@@ -20,8 +25,10 @@ typedef struct ShortKey {
 struct KeyCache {
   Shared shared;
   size_t count;
-  int32_t *by_number; /* the id plus one, for keys such as 17 but not 017; NULL until there is one */
-  size_t number_limit;
+  int32_t *by_number;    /* the id plus one, for keys such as 17 but not 017; NULL until there is one */
+  uint32_t first_number; /* the one at its start */
+  size_t number_limit;   /* its length */
+  size_t expected_keys;
   ShortKey *slots;
   int slot_bits;
   size_t short_count;
@@ -92,6 +99,9 @@ static bool rehash(Job *job, KeyCache *cache, int bits) {
 bool key_cache_clear(Job *job, KeyCache *cache) {
   memory_free(cache->by_number);
   cache->by_number = NULL;
+  cache->first_number = 0;
+  cache->number_limit = cache->expected_keys * NUMBERS_PER_KEY + LEAST_NUMBERS;
+  if (cache->number_limit > EIGHT_DIGITS) cache->number_limit = EIGHT_DIGITS;
   cache->count = cache->short_count = 0;
   cache->names = NULL;
   cache->borrowed = cache->settled = 0;
@@ -106,8 +116,7 @@ bool key_cache_clear(Job *job, KeyCache *cache) {
 KeyCache *key_cache_new(Job *job, size_t expected_keys) {
   KeyCache *cache = job_new(job, sizeof *cache, key_cache_destroy);
   if (!cache) return NULL;
-  cache->number_limit = expected_keys * NUMBERS_PER_KEY + LEAST_NUMBERS;
-  if (cache->number_limit > EIGHT_DIGITS) cache->number_limit = EIGHT_DIGITS;
+  cache->expected_keys = expected_keys;
   return key_cache_clear(job, cache) ? cache : NULL;
 }
 
@@ -179,7 +188,8 @@ static inline int32_t find_text(const KeyCache *cache, Text key) {
 
 static inline int32_t find_number(const KeyCache *cache, uint32_t number) {
   if (!cache->by_number) return -1;
-  return number < cache->number_limit ? cache->by_number[number] - 1 : short_slot(cache, number_key(number))->id;
+  uint32_t place = number - cache->first_number;
+  return place < cache->number_limit ? cache->by_number[place] - 1 : short_slot(cache, number_key(number))->id;
 }
 
 int32_t key_cache_find(const KeyCache *cache, Text key) {
@@ -188,24 +198,28 @@ int32_t key_cache_find(const KeyCache *cache, Text key) {
   return id < 0 && key.length >= least_borrowed(cache) ? find_in(cache->names, cache->name_ids, key) : id;
 }
 
-static void find_digits(const KeyCache *cache, bool simd, Cells cells, size_t rows, int32_t *ids) {
-  uint32_t *numbers = (uint32_t *)ids;
-  digits_read_all(simd, cells, rows, numbers);
+/* Replaces each number by its id. The usual case is a loop so short that many of its reads are under way at once. */
+SIMD_KERNEL(find_numbers, (const KeyCache *cache, size_t rows, int32_t *restrict ids), (cache, rows, ids)) {
+  const uint32_t *numbers = (const uint32_t *)ids;
   const int32_t *by_number = cache->by_number;
-  size_t limit = cache->number_limit;
-  for (size_t row = 0; row < rows; row++) {
-    uint32_t number = numbers[row], coming = row + PREFETCH_ROWS < rows ? numbers[row + PREFETCH_ROWS] : 0;
-    __builtin_prefetch(&by_number[coming < limit ? coming : 0]);
-    ids[row] = number < limit ? by_number[number] - 1 : number < EIGHT_DIGITS ? find_number(cache, number) : -1;
+  uint32_t first = cache->first_number, farthest = 0;
+  for (size_t row = 0; row < rows; row++) farthest = numbers[row] - first > farthest ? numbers[row] - first : farthest;
+  if (by_number && farthest < cache->number_limit) {
+    for (size_t row = 0; row < rows; row++) ids[row] = by_number[numbers[row] - first] - 1;
+  } else {
+    for (size_t row = 0; row < rows; row++)
+      ids[row] = numbers[row] < EIGHT_DIGITS ? find_number(cache, numbers[row]) : -1;
   }
 }
 
 bool key_cache_find_all(const KeyCache *cache, bool simd, Cells cells, size_t rows, int32_t *ids) {
-  if (cache->by_number)
-    find_digits(cache, simd, cells, rows, ids);
-  else
+  if (cache->by_number) {
+    digits_read_all(simd, cells, rows, (uint32_t *)ids);
+    SIMD_CHOOSE(simd, find_numbers)(cache, rows, ids);
+    if (has_every_id(ids, rows)) return true;
+  } else {
     memset(ids, -1, rows * sizeof *ids);
-  if (cache->by_number && has_every_id(ids, rows)) return true;
+  }
   (cache->short_count > FEW_KEYS ? find_short : find_few_short)(cache, cells, rows, ids);
   if (cache->short_count > 0 && has_every_id(ids, rows)) return true;
   find_all_in(cache->names, cache->name_ids, least_borrowed(cache), cells, rows, ids);
@@ -226,16 +240,15 @@ static int32_t find_peeked(const KeyCache *cache, const Batch *batch, int column
   return batch->columnar->peek(batch, column, row, key, &length) ? key_cache_find(cache, (Text){key, length}) : -1;
 }
 
-/* The usual case, in a loop so short that many of its reads are under way at once. False at a longer number. */
-static bool find_numbers(const KeyCache *cache, const int64_t *codes, size_t rows, int32_t *restrict ids,
-                         bool *all_found) {
-  int32_t signs = 0;
+/* `fit` says whether each has at most eight digits. */
+SIMD_KERNEL(narrow_codes, (const int64_t *restrict codes, size_t rows, int32_t *restrict numbers, bool *fit),
+            (codes, rows, numbers, fit)) {
+  int64_t strays = 0;
   for (size_t row = 0; row < rows; row++) {
-    if ((uint64_t)codes[row] >= EIGHT_DIGITS) return false;
-    signs |= ids[row] = find_number(cache, (uint32_t)codes[row]);
+    strays |= codes[row] | (int64_t)(EIGHT_DIGITS - 1 - (uint64_t)codes[row]);
+    numbers[row] = (int32_t)codes[row];
   }
-  *all_found = signs >= 0;
-  return true;
+  *fit = strays >= 0;
 }
 
 /* Keys are tidy, so a string that equals one as it stands needs no tidying, nor a check of its encoding. */
@@ -254,7 +267,13 @@ bool key_cache_find_coded(Job *job, const KeyCache *cache, const Batch *batch, i
   if (cache->count == 0 && cache->borrowed == 0) return false;
   const int64_t *codes = batch->columnar->codes(job, batch, column, &are_numbers);
   if (!codes) return !job_failed(job) && find_untidied(job, cache, batch, column, ids, all_found);
-  if (are_numbers && find_numbers(cache, codes, batch->rows, ids, all_found)) return true;
+  bool fit = false;
+  if (are_numbers) SIMD_CHOOSE(job->engine.simd, narrow_codes)(codes, batch->rows, ids, &fit);
+  if (fit) {
+    SIMD_CHOOSE(job->engine.simd, find_numbers)(cache, batch->rows, ids);
+    *all_found = has_every_id(ids, batch->rows);
+    return true;
+  }
   int bits = 1;
   while (bits < MEMO_BITS && (size_t)1 << bits < batch->rows) bits++;
   Memo *memos = NULL;
@@ -305,8 +324,8 @@ bool key_cache_add(Job *job, KeyCache *cache, Text key, int32_t id) {
   if (number >= EIGHT_DIGITS)
     return key.length <= SHORT_KEY ? add_short(job, cache, short_key(key), id) : add_long(job, cache, key, id);
   if (!cache->by_number && !job_own_zeroed(job, &cache->by_number, cache->number_limit, sizeof(int32_t))) return false;
-  if (number >= cache->number_limit) return add_short(job, cache, number_key(number), id);
-  cache->by_number[number] = id + 1;
+  if (number - cache->first_number >= cache->number_limit) return add_short(job, cache, number_key(number), id);
+  cache->by_number[number - cache->first_number] = id + 1;
   return true;
 }
 
@@ -323,10 +342,30 @@ int32_t *key_cache_borrow(Job *job, KeyCache *cache, const Dictionary *names) {
   return cache->name_ids;
 }
 
+/* Keys such as 20240131 or 10000001 start far from zero, but lie close together. */
+static void place_numbers(KeyCache *cache) {
+  uint32_t least = EIGHT_DIGITS, greatest = 0;
+  size_t count = 0;
+  for (int32_t code = 0; code < cache->borrowed; code++) {
+    uint32_t number = cache->name_ids[code] < 0 ? DIGITS_NONE : digits_read(dictionary_text(cache->names, code));
+    if (number >= EIGHT_DIGITS) continue;
+    least = number < least ? number : least;
+    greatest = number > greatest ? number : greatest;
+    count++;
+  }
+  if (greatest < cache->number_limit || greatest - least > count * SPAN_PER_NUMBER ||
+      greatest - least > cache->number_limit + MOST_SPARE_NUMBERS)
+    return;
+  cache->first_number = least;
+  if (cache->number_limit <= greatest - least || cache->number_limit > EIGHT_DIGITS - least)
+    cache->number_limit = (size_t)greatest - least + 1;
+}
+
 bool key_cache_settle(Job *job, KeyCache *cache) {
   const Dictionary *names = cache->names;
   int32_t first = cache->settled;
   bool knew_any = cache->count > 0;
+  if (!cache->by_number && first == 0) place_numbers(cache);
   cache->settled = cache->borrowed;
   for (int32_t code = first; code < cache->borrowed; code++) {
     Text key = dictionary_text(names, code);

@@ -8,20 +8,38 @@
  */
 enum { KEYS_PER_MEMBER = 4, LEAST_KEYS = 1 << 16 };
 
-enum { MEMBERS_PER_KEY_MET = 16, MEMBERS_PER_ROW_OF_SMALL_LOAD = 64 };
+enum { MEMBERS_PER_KEY_MET = 64, MEMBERS_PER_ROW_OF_SMALL_LOAD = 64, MEMBERS_PER_TASK = 1 << 14 };
+
+typedef struct Learning {
+  const LoadAxis *axis;
+  int32_t *places; /* by name */
+} Learning;
+
+static bool place_members(Job *job, void *context, size_t task, int worker) {
+  (void)job;
+  (void)worker;
+  const LoadAxis *axis = ((const Learning *)context)->axis;
+  const Outline *outline = axis->outline;
+  int32_t *places = ((const Learning *)context)->places, member = (int32_t)task * MEMBERS_PER_TASK;
+  for (int32_t end = outline->count - member < MEMBERS_PER_TASK ? outline->count : member + MEMBERS_PER_TASK;
+       member < end; member++) {
+    if (outline_level(outline, member) != axis->named_level || !outline_has_own_key(outline, member)) continue;
+    int32_t place = admission_at_grain(axis, member);
+    if (!axis->slice || selection_has(axis->slice, place)) places[outline->fields[MEMBER_KEY][member]] = place;
+  }
+  return true;
+}
 
 /* Going through the members in order costs far less than meeting their keys one at a time, each in several batches. */
 static bool learn_every_member(Job *job, Placement *placement) {
-  const LoadAxis *axis = &placement->axis;
-  const Outline *outline = axis->outline;
-  int32_t *places = key_cache_borrow(job, placement->known, outline->names);
-  for (int32_t member = 0; places && member < outline->count; member++) {
-    if (outline_level(outline, member) != axis->named_level || !outline_has_own_key(outline, member)) continue;
-    int32_t place = admission_at_grain(axis, member);
-    if (outline_key(outline, member).length && (!axis->slice || selection_has(axis->slice, place)))
-      places[outline->fields[MEMBER_KEY][member]] = place;
-  }
-  return places && key_cache_settle(job, placement->known);
+  const Outline *outline = placement->axis.outline;
+  size_t count = (size_t)outline->count;
+  Learning learning = {&placement->axis, key_cache_borrow(job, placement->known, outline->names)};
+  if (!learning.places || !job_parallel(job, count / MEMBERS_PER_TASK + 1, count, place_members, &learning))
+    return false;
+  int32_t blank = dictionary_find(outline->names, text_of(""));
+  if (blank >= 0) learning.places[blank] = OUTLINE_NONE;
+  return key_cache_settle(job, placement->known);
 }
 
 /* Learns every member once the keys that have been met, or that are about to be, make that pay. */
@@ -187,12 +205,13 @@ static bool learn_arrivals(Job *job, Placement *placement, const Placed *placed,
 
 const Vector *placement_learn(Job *job, Placement *placement, const Placed *placed, uint64_t first_line) {
   const Dictionary *unknown = placed->unknown.keys;
-  bool learnt =
-      axis_grows(&placement->axis)
-          ? (!unknown || learn_arrivals(job, placement, placed, first_line)) &&
-                arrivals_count(job, &placement->arrivals, placement->known, placed->ids->count)
-          : !unknown || (learn_members(job, placement, placed) && expect_keys(job, placement, (size_t)unknown->count));
-  return learnt ? placed->ids : NULL;
+  if (axis_grows(&placement->axis)) {
+    if (unknown && !learn_arrivals(job, placement, placed, first_line)) return NULL;
+    return arrivals_count(job, &placement->arrivals, placement->known, placed->ids->count) ? placed->ids : NULL;
+  }
+  if (unknown && !(expect_keys(job, placement, (size_t)unknown->count) && learn_members(job, placement, placed)))
+    return NULL;
+  return placed->ids;
 }
 
 /* Finds the rows that only name a member that exists; the others get a negative number. Where there are no others,

@@ -28,6 +28,7 @@ struct Dealer {
   size_t dealt_rows;
   size_t rows_to_come;
   int first_slim;
+  bool is_closing;
 };
 
 static bool list_add(Job *job, FrameList *list, const Frame *frame) {
@@ -131,11 +132,16 @@ static bool gather_rows(Job *job, Deal *deal) {
 static size_t capacity_for(const Job *job, const Dealer *dealer, const Frame *frame, size_t arriving) {
   size_t needed = frame->rows + arriving, capacity = frame->columns[0].vector->capacity;
   if (arriving == 0) return capacity > needed + needed / 2 ? needed + needed / 4 : 0;
-  if (needed <= capacity || dealer->rows_to_come == 0) return 0;
-  if (dealer->rows_to_come / GUESS_TRUSTED_FROM > dealer->dealt_rows + dealer->waiting_rows) return 2 * needed;
-  double coming = (double)dealer->rows_to_come * (double)arriving / (double)dealer->waiting_rows;
+  if (needed <= capacity || dealer->is_closing) return 0;
   double largest = (double)(SEGMENT_BLOCKS + 2 * WAITING_BLOCKS) * job->engine.block_rows;
-  return (size_t)fmax((double)needed, fmin(1.25 * ((double)needed + coming), largest));
+  double coming = (double)dealer->rows_to_come * (double)arriving / (double)dealer->waiting_rows;
+  /* Room that is never written takes no pages, but it does count against a limit. */
+  double growth = job->engine.memory->limit ? 1.5 : 4;
+  double wanted = dealer->rows_to_come == 0 ? growth * (double)needed
+                  : dealer->rows_to_come / GUESS_TRUSTED_FROM > dealer->dealt_rows + dealer->waiting_rows
+                      ? 2 * (double)needed
+                      : 1.25 * ((double)needed + coming);
+  return (size_t)fmax((double)needed, fmin(wanted, largest));
 }
 
 /* A small load's memory is not worth unfolding its columns for. With tiny blocks, nearly every load is large. */
@@ -214,6 +220,7 @@ static bool deal_waiting(Job *job, Dealer *dealer) {
 
 bool dealer_add(Job *job, Dealer *dealer, Frames batches, size_t rows_to_come) {
   dealer->rows_to_come = rows_to_come;
+  dealer->is_closing = false;
   for (size_t b = 0; b < batches.count; b++) {
     if (batches.items[b]->rows == 0) continue;
     if (!list_add(job, &dealer->waiting, batches.items[b])) return false;
@@ -225,7 +232,7 @@ bool dealer_add(Job *job, Dealer *dealer, Frames batches, size_t rows_to_come) {
 }
 
 bool dealer_close(Job *job, Dealer *dealer, Frames *frames) {
-  dealer->rows_to_come = 0;
+  dealer->is_closing = true;
   if (!deal_waiting(job, dealer) || !close_partitions(job, dealer, 1)) return false;
   *frames = (Frames){job_alloc(job, dealer->closed.count, sizeof(Frame *)), dealer->closed.count};
   for (size_t f = 0; frames->items && f < frames->count; f++) frames->items[f] = job_keep(job, dealer->closed.items[f]);
