@@ -234,4 +234,14 @@ change("20 small loads, with new members", "batches", function(ws, place)
 end, BY_REGION, BY_REGION_SQL)
 read("A grid after all changes", BY_REGION, BY_REGION_SQL)
 
+local function log(title, name, dimension, measures)
+  local sums = table.concat(measures, "), sum(")
+  local sql = ("SELECT extract(year FROM day) AS year, sum(%s) FROM %s GROUP BY year"):format(sums, name)
+  local function load(ws, place) model.log(ws, place.folder, name, dimension, measures) end
+  change(title, "log", load, ask(name, { rows = "time.year" }), sql, name)
+end
+
+log("Load long reals and quoted names", "readings", "sensor", { "height", "flow" })
+log("Load mostly new members", "visits", "visitor", { "seconds" })
+
 return cases

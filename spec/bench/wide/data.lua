@@ -14,9 +14,11 @@ function M.sizes(options)
     local facts = sizes[index]
     if not facts then return nil end
     local folder = ("%s/wide%d"):format(options.data, facts)
-    local sql = ("SET VARIABLE facts = %d;\n%s"):format(facts, process.read "spec/bench/wide/generate.sql")
     process.output("mkdir -p " .. process.quote(folder))
-    data.make_once(folder, "csv", sql, function() duckdb.run(folder, sql) end)
+    for name, script in pairs { csv = "generate", logs = "logs" } do
+      local sql = ("SET VARIABLE facts = %d;\n%s"):format(facts, process.read("spec/bench/wide/" .. script .. ".sql"))
+      data.make_once(folder, name, sql, function() duckdb.run(folder, sql) end)
+    end
     return facts, folder
   end
 end

@@ -45,4 +45,11 @@ function M.survey(ws, folder)
   ws:cube("survey", { dimensions = M.SURVEYED, measures = "score" }):load(folder .. "/survey.csv")
 end
 
+-- A file of days, one dimension that comes from its rows, and measures.
+function M.log(ws, folder, name, dimension, measures)
+  ws:dimension(dimension, {})
+  local cube = ws:cube(name, { dimensions = { "time", dimension }, measures = measures })
+  cube:load(("%s/%s.csv"):format(folder, name), { map = { time = "day" } })
+end
+
 return M

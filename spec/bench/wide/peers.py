@@ -100,6 +100,10 @@ class Duck:
         self.run("CHECKPOINT")
         return seconds, None
 
+    def log(self, sql, name):
+        seconds, _ = once(lambda: self.run(f"CREATE TABLE {name} AS FROM '{FOLDER}/{name}.csv'"))
+        return seconds, self.answer(sql)
+
     def answer(self, sql):
         return self.run(sql).to_arrow_table()
 
@@ -177,6 +181,10 @@ class Polars:
         seconds, table = once(lambda: pl.read_csv(f"{FOLDER}/survey.csv"))
         self.tables["survey"] = table.cast({column: self.category(column) for column in SURVEYED}).rechunk()
         return seconds, None
+
+    def log(self, sql, name):
+        seconds, table = once(lambda: pl.read_csv(f"{FOLDER}/{name}.csv", schema_overrides={"day": pl.Date}))
+        return seconds, self.plan(sql, **{name: table}).collect()
 
     def query(self, sql, _):
         plan = self.plan(sql)
