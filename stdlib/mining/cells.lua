@@ -67,7 +67,7 @@ end
 ---@param measure string
 ---@param where table?
 ---@return cuboid.Member?
-local function top_of(cube, field, measure, where)
+function M.top_of(cube, field, measure, where)
   local shown = cube:query({ rows = field.name, measures = measure, where = where, empty = true }):dataset()
   local ends = shown:numbered("place"):filter("place == 1 or place == last", { last = #shown }):rows()
   local first = ends[1] and ends[1][1].member
@@ -93,7 +93,7 @@ end
 function M.parts(cube, by, measures, where)
   local observed = read(cube, by, measures, where)
   for _, field in ipairs(observed.fields) do
-    if field.is_tree then observed.data = observed.data:parts(field.name, top_of(cube, field, measures[1], where)) end
+    if field.is_tree then observed.data = observed.data:parts(field.name, M.top_of(cube, field, measures[1], where)) end
   end
   observed.totals = {}
   for i, measure in ipairs(measures) do
