@@ -17,6 +17,7 @@ local core = require "cuboid.core"
 ---@field values table<string|integer, number>
 ---@field need string? why the method does not suit the series
 ---@field known integer? with a need, how many values that has
+---@field problem string? the need in words, which Lua adds
 
 ---The chance of a statistic at least this large.
 ---@param distribution "t"|"chi_square"

@@ -19,7 +19,7 @@ local function centred(data, column)
     aggregates[name] = aggregate:format(column)
   end
   local found = data:group({}, aggregates, { count = #data })
-  local mean, widest = found:value "mean", found:value "most" / 2 - found:value "least" / 2
+  local mean, widest = assert(found:value "mean"), found:value "most" / 2 - found:value "least" / 2
   if widest <= 1e-14 * math.abs(mean) then return nil end
   return data:compute(column, ("%s / widest - centre"):format(column), { widest = widest, centre = mean / widest })
 end

@@ -10,7 +10,7 @@ local M = {}
 ---@param workspace cuboid.Shared
 ---@return string text it has every text that a definition may select members by
 local function mentions_in(workspace)
-  local definitions = { blueprints.describe(workspace) }
+  local definitions = { blueprints.describe(workspace) } ---@type table[]
   for _, scenario in pairs(workspace.scenarios) do
     definitions[#definitions + 1] = contents.of_scenario(scenario)
   end

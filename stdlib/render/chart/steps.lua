@@ -75,6 +75,14 @@ local function axis_of(charted)
 end
 
 ---A member of a parent-child dimension counts by its signs.
+---@param member cuboid.Member
+---@param top cuboid.Member? nil for the dimension's total
+---@return number
+local function weight_in(member, top)
+  if member == top then return 1.0 end
+  return member.sign * (member.parent and weight_in(member.parent, top) or 1.0)
+end
+
 ---@param charted cuboid.Charted
 ---@param measure string
 ---@return number[] by category
@@ -85,7 +93,7 @@ local function weights_of(charted, measure)
     local top = laid.is_tree and cells.top_of(charted.grid.cube, laid, measure, where) or nil
     for i, index in ipairs(charted.categories.indexes) do
       local member = laid.is_tree and axis[index][field].member
-      weights[i] = (weights[i] or 1) * (member and cells.weight_in(member, top) or 1)
+      weights[i] = (weights[i] or 1) * (member and weight_in(member, top) or 1)
     end
   end
   return weights

@@ -165,7 +165,7 @@ local function leaf_field(rows, axis, cube)
       found = field
     end
   end
-  if not found then check.fail("the dataset lacks the leaves of %s, which %s has", dimension.title, cube.title) end
+  found = found or check.fail("the dataset lacks the leaves of %s, which %s has", dimension.title, cube.title)
   if found.has_parents then
     check.fail("%s has parents beside their children; call leaves or parts first", check.quote(found.name))
   end

@@ -150,7 +150,8 @@ function M.outliers(rows, column, options)
       check.fail("the column %s has an empty value; filter such rows out", check.quote(options[option]))
     end
   end
-  local chance = numbers.within(options.chance or 0.05 / math.max(#frame, 1), 0, math.huge, '"chance" of outliers')
+  local usual = 0.05 / math.max(#frame, 1)
+  local chance = numbers.within(options.chance or usual, 0, math.huge, '"chance" of outliers')
   local sorted, runs = datasets.in_runs(rows, frame, datasets.fields(rows, options.by))
   return datasets.with_columns(rows, sorted:outliers(runs, names, chance), "expected", "score")
 end

@@ -44,7 +44,7 @@ function M.with_codes(query, frame, field, column)
   local axis, own = field.axis, contexts.split(query.fields, field.axis)
   local source = cells.source_of(own, field)
   for _, other in ipairs(own) do
-    source = source or other.is_tree and other
+    source = source or other.is_tree and other or nil
   end
   if source and source.attribute then return frame:with(column, frame, source.name) end
   if source then return frame:rank(column, source.name, derived.grouping(field)) end

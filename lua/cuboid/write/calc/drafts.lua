@@ -73,7 +73,7 @@ local function formula_of(cube, draft, title)
 end
 
 ---@param term cuboid.Tree
----@return boolean whether, from a leaf, it reads its argument at a total
+---@return boolean whether it reads its argument at a total, even from a leaf
 local function reads_total(term)
   for name, selection in pairs(term.op == "at" and term.where or {}) do
     local scope = where.resolve_defined(term.cube, { [name] = selection })[1]
