@@ -12,7 +12,7 @@ typedef struct Batching {
 static bool run_batch(Job *job, void *context, size_t task, int worker) {
   (void)worker;
   const Batching *batching = context;
-  Batch batch = {task * SERIES_PER_BATCH, task * SERIES_PER_BATCH, 0};
+  SeriesBatch batch = {task * SERIES_PER_BATCH, task * SERIES_PER_BATCH, 0};
   for (; batch.end < batching->series.count && batch.end < batch.first + SERIES_PER_BATCH; batch.end++) {
     size_t rows = batching->series.starts[batch.end + 1] - batching->series.starts[batch.end];
     batch.longest = rows > batch.longest ? rows : batch.longest;

@@ -5,13 +5,13 @@
 #include "frame/series.h"
 
 /* Consecutive series. */
-typedef struct Batch {
+typedef struct SeriesBatch {
   size_t first;
   size_t end;
   size_t longest; /* the most rows that one has */
-} Batch;
+} SeriesBatch;
 
-typedef bool BatchTask(Job *job, void *context, Batch batch);
+typedef bool BatchTask(Job *job, void *context, SeriesBatch batch);
 
 bool batches_run(Job *job, Series series, BatchTask *task, void *context);
 

@@ -128,7 +128,7 @@ typedef struct Forecasting {
   Forecast *forecasts;
 } Forecasting;
 
-static bool forecast_batch(Job *job, void *context, Batch batch) {
+static bool forecast_batch(Job *job, void *context, SeriesBatch batch) {
   const Forecasting *all = context;
   size_t length = all->histories.length;
   Forecaster forecaster = forecaster_for(job, all->settings, length);

@@ -180,7 +180,7 @@ static void search_series(Job *job, const Search *search, size_t s, Points point
   }
 }
 
-static bool search_batch(Job *job, void *context, Batch batch) {
+static bool search_batch(Job *job, void *context, SeriesBatch batch) {
   Points scratch = {.logarithms = job_alloc(job, batch.longest, sizeof(double)),
                     .season_of = job_alloc(job, batch.longest, sizeof(uint32_t)),
                     .suspects = job_alloc(job, batch.longest, sizeof(uint32_t)),
