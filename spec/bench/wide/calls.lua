@@ -2,7 +2,8 @@
 -- Each call returns its seconds, and a digest of its answer that every host makes in the same way.
 local cuboid = require "cuboid"
 
-local M = { MOST_RUNS = 20, ENOUGH_SECONDS = 0.25, WRITES = 1000 }
+-- A run that is given fresh memory by a virtual machine can take twice as long, so two are too few.
+local M = { LEAST_RUNS = 4, MOST_RUNS = 20, ENOUGH_SECONDS = 0.25, WRITES = 1000 }
 
 function M.best(work)
   local best, spent, result = math.huge, 0, nil
@@ -13,7 +14,7 @@ function M.best(work)
     result = work()
     local seconds = cuboid.clock() - start
     best, spent = math.min(best, seconds), spent + seconds
-    if run > 1 and spent >= M.ENOUGH_SECONDS then break end
+    if run >= M.LEAST_RUNS and spent >= M.ENOUGH_SECONDS then break end
   end
   return best, result
 end
