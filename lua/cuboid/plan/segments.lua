@@ -25,14 +25,19 @@ end
 ---@param newer table<string, core.Outline>? outlines to use in place of the dimensions'
 ---@return core.Frame[]
 function M.of_frame(cube, frame, held, is_uncut, newer)
-  local outlines, time = {}, nil
+  local outlines, time, columns = {}, nil, check.names(held)
+  -- The core takes the leading columns for the fields', and a grouping leaves its keys in an order of its own.
+  for _, column in ipairs(frame:columns()) do
+    columns[#columns + 1] = not check.index_of(held, column) and column or nil
+  end
+  local ordered <close> = frame:project(columns)
   for i, field in ipairs(held) do
     outlines[i] = not field.attribute and (newer and newer[field.axis.name] or field.axis.dimension.outline)
     time = time or outlines[i] and field.axis.dimension.definition.time and i or nil
   end
   return core.segments(
     cube.engine,
-    frame,
+    ordered,
     #held,
     outlines,
     not is_uncut and #frame > PARTITIONED_BLOCKS * cube.workspace.block_rows and time or nil
