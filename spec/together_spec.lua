@@ -247,6 +247,24 @@ describe("features together:", function()
     assert.same({ "all", 3, "rent", 3 }, { grid[1].account, grid[1].cost, grid[2].account, grid[2].cost })
   end)
 
+  it("a summary is pulled by two calendars, one much longer than the other", function()
+    local other = cuboid.open(nil, { block_rows = 4 })
+    other:calendar("due", { from = "1950-01-01", to = "2024-12-31" })
+    other:calendar("year", { from = "2023-01-01", to = "2024-12-31", grain = "year" })
+    local bills = other:cube("bills", { dimensions = { "due", "year" }, measures = "n" })
+    local rows = "select '2024-12-0' || column1 as due, 2023 + column1 % 2 as year, column1 as n "
+      .. "from (values (1), (2), (3), (4), (5), (6))"
+    bills:attach(cuboid.sql(databases.sqlite "", rows), { covers = {} })
+    bills:pull { { "due", "year" } }
+    assert.equal(1 + 3 + 5, bills:get("n", { year = 2024 }))
+  end)
+
+  it("a calculated member needs its order beside a value that is the same at every member", function()
+    ws.dimensions.shop:calc("Lead", "Bern - Sion")
+    sales:calc("of_bern", 'units[shop = "Bern"]')
+    assert.error_matches(function() sales:get("of_bern", { shop = "Lead" }) end, "their order matters")
+  end)
+
   it("a source whose shop is a constant is read both by shop and in total", function()
     local rows = cuboid.sql(databases.sqlite "", "select '2024-01-09' as time, 100 as units")
     sales:attach(rows, { covers = { time = "2024-01-09" }, map = { shop = '"Sion"' } })

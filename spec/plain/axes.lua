@@ -44,7 +44,8 @@ local function check_tree(job, cube, tree, at_leaves)
   for _, input in ipairs(traits.inputs(tree)) do
     local kind = input[1]
     if kind == "call" and not at_leaves and job.is_mixed[dimension_of(cube, input)] then
-      verdict.refuse "levels of two hierarchies are on the axes"
+      local decline = cube == job.query.cube and verdict.refuse or verdict.unsettled -- another may be coarser
+      decline "levels of two hierarchies are on the axes"
     elseif kind == "call" or kind == "at" then
       check_tree(job, cube, kind == "call" and input[3][1] or input[2], at_leaves)
     else

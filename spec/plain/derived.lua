@@ -50,7 +50,8 @@ end
 
 ---As selection.choose_with_defaults, but a choice lists in `derived` those that make positions or cells of their own.
 function M.choose(cube, where, fields)
-  local real, derived_of, on_axes = {}, {}, lists.set(lists.pluck(fields, "view"))
+  local levels = lists.filter(fields, function(field) return not field.attribute end)
+  local real, derived_of, on_axes = {}, {}, lists.set(lists.pluck(levels, "view"))
   for name, chosen in pairs(where or {}) do
     real[name] = chosen
   end
@@ -81,7 +82,9 @@ end
 ---As groups.of, with a group for each derived member after the real ones.
 function M.groups(cube, view, choice, fields)
   local derived = choice.derived or {}
-  if derived.is_alone and not fields[1] then
+  if derived.is_alone and not derived.is_on_axes and fields[1] then
+    verdict.unsettled "the attribute of a calculated member"
+  elseif derived.is_alone and not fields[1] then
     if derived.is_on_axes then verdict.unsettled "the total over a lone calculated member" end
     local group = new_group(cube, view, derived[1].name)
     group.id = 1

@@ -114,6 +114,15 @@ local function has_path(dimension, member, names)
   return #path == #names
 end
 
+local function has_ancestors(dimension, member, names)
+  local path, found = M.path(M.first_holder(dimension, member), member), 1
+  for _, ancestor in ipairs(lists.head(path, #path - 1)) do
+    local is_named = rows.text(names[found]) == ancestor.key or names[found] == ancestor.label
+    found = found + (found < #names and is_named and 1 or 0)
+  end
+  return found == #names
+end
+
 ---Every member that a name fits. A name is a key, a label, { path = names } or { member = name }.
 function M.fitting(dimension, name)
   if type(name) ~= "table" then
@@ -121,10 +130,9 @@ function M.fitting(dimension, name)
   elseif name.member then
     return M.fitting(dimension, name.member)
   end
-  return lists.filter(
-    M.fitting(dimension, name.path[#name.path]),
-    function(member) return has_path(dimension, member, name.path) end
-  )
+  local named = M.fitting(dimension, name.path[#name.path])
+  local whole = lists.filter(named, function(member) return has_path(dimension, member, name.path) end)
+  return whole[1] and whole or lists.filter(named, function(each) return has_ancestors(dimension, each, name.path) end)
 end
 
 function M.member(dimension, name)

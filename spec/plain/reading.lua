@@ -140,7 +140,7 @@ local function rolled_up(measure, place)
 end
 
 local function is_linear_member(place, view)
-  return traits.is_linear(place.groups[view].calculated.tree, view.dimension.derived)
+  return traits.is_linear_member(view.dimension, place.groups[view].calculated)
 end
 
 ---The dimension whose calculated member is applied last.

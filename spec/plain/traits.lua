@@ -54,26 +54,60 @@ end
 local function is_constant(tree) return #M.inputs(tree) == 0 end
 
 ---Sums, differences and constant multiples.
----@param named table<string, { tree: table? }> the measures or the members that names stand for
-function M.is_linear(tree, named, seen)
-  seen = seen or {}
+---@param holds fun(input: table): boolean whether an input is linear
+local function is_linear(tree, holds, functions)
   local kind, left, right = table.unpack(tree)
-  if kind == "name" then
-    local item = named[left]
-    if not item or not item.tree or item.at_leaves or seen[item] then return true end
-    seen[item] = true
-    return M.is_linear(item.tree, named, seen)
+  if is_input(tree) then
+    return holds(tree)
   elseif kind == "+" or kind == "-" then
-    return M.is_linear(left, named, seen) and M.is_linear(right, named, seen)
+    return is_linear(left, holds, functions) and is_linear(right, holds, functions)
   elseif kind == "negate" or (kind == "*" or kind == "/") and is_constant(right) then
-    return M.is_linear(left, named, seen)
+    return is_linear(left, holds, functions)
+  elseif kind == "call" and type(functions[left]) == "table" then
+    local nonlinear = lists.filter(right, function(argument) return not is_linear(argument, holds, functions) end)
+    return not nonlinear[1] and is_linear(functions[left].tree, function() return true end, functions)
   end
-  return kind == "*" and is_constant(left) and M.is_linear(right, named, seen)
+  return kind == "*" and is_constant(left) and is_linear(right, holds, functions)
+end
+
+function M.is_linear_member(dimension, member, seen)
+  seen = seen or {}
+  if not (member and member.tree) or seen[member] then return true end
+  seen[member] = true
+  local function holds(input) return M.is_linear_member(dimension, dimension.derived[input[2]], seen) end
+  return is_linear(member.tree, holds, dimension.workspace.functions)
+end
+
+local LINEAR_CALLS = lists.set { "lag", "lead", "ago", "change", "to_date", "moving", "cumulative" }
+local COMBININGS = lists.set { "sum", "avg", "min", "max" }
+
+local function names_dimension(dimension, name) return name:match "^[^.]*" == dimension.name end
+
+---Whether a formula at totals is linear in the values at the dimension's members.
+local function is_linear_in(dimension, cube, tree, seen)
+  local function holds(input)
+    local kind, first, second = table.unpack(input)
+    if kind == "call" then
+      local last = second[#second]
+      local is_combined = last[1] == "text" and COMBININGS[last[2]]
+      return LINEAR_CALLS[first] and not is_combined and is_linear_in(dimension, cube, second[1], seen)
+    elseif kind == "at" then
+      local is_given = lists.filter(second, function(each) return names_dimension(dimension, each.field) end)[1]
+      return not is_given and is_linear_in(dimension, cube, first, seen)
+    end
+    local owner = kind == "name" and cube or cube.workspace.cubes[first]
+    if not (owner and lists.set(lists.pluck(owner.views, "dimension"))[dimension]) then return false end
+    local measure = owner.measures[second or first]
+    if not measure.tree or measure.at_leaves or seen[measure] then return true end
+    seen[measure] = true
+    return is_linear_in(dimension, owner, measure.tree, seen)
+  end
+  return is_linear(tree, holds, cube.workspace.functions)
 end
 
 function M.check_solve_order(cube, measure, dimension, member)
   if member.solve ~= "none" or not measure.tree or measure.at_leaves then return end
-  if not (M.is_linear(member.tree, dimension.derived) and M.is_linear(measure.tree, cube.measures)) then
+  if not (M.is_linear_member(dimension, member) and is_linear_in(dimension, cube, measure.tree, {})) then
     verdict.refuse "a calculated member needs `solve`"
   end
 end

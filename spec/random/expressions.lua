@@ -91,7 +91,9 @@ local function attribute(scope)
   local dice = scope.dice
   local field = dice:pick(attributes_of(scope.cube, dice:chance(60) or false))
   local value = field and dice:pick(field.attribute.values)
+  local function has_it(member) return views.position(field, member).key == value end
   if not (value and value:find "^[%w.]+$") then return nil end
+  if field.view.dimension.is_calendar and not lists.filter(field.view.members, has_it)[1] then return nil end
   if field.attribute.name == "size" then return ("(%s * %s)"):format(measure(scope), field.name) end
   return ('(if %s %s "%s" then %s)'):format(field.name, dice:pick { "==", "~=" }, value, measure(scope))
 end

@@ -1,6 +1,7 @@
 -- A seed's story: definitions, then loads and changes to dimensions with questions after each. The plain evaluator
 -- lives through it as it is made up, and its answers are kept for every setup of the engine.
--- A step is { lua = statement, report = what it returns?, names = those of the cube that it loads? } or { questions }.
+-- A step is { lua = statement, report = what it returns?, names = those of the cube that it loads? } or
+-- { questions, unanswered = those that the evaluator declined }.
 local contrast = require "spec.plain.contrast"
 local cubes = require "spec.random.cubes"
 local dice_from = require("spec.random.dice").new
@@ -116,7 +117,7 @@ end
 ---Some earlier requests come again, since stale answers hide behind repeated ones.
 local function ask_questions(dice, model, count)
   mixture.detach_lost_sources(model)
-  local candidates, questions = dice:sample(model.asked, (count or model.is_large) and 2 or 4), {}
+  local candidates, questions, unanswered = dice:sample(model.asked, (count or model.is_large) and 2 or 4), {}, {}
   for _ = 1, count or model.is_large and 6 or 12 do
     local cube = dice:pick(model.cubes)
     local request = requests.new(dice, cube)
@@ -131,10 +132,10 @@ local function ask_questions(dice, model, count)
       table.insert(questions, { lua = lua, method = request.method, measure = request.arguments[1], answer = answer })
       table.insert(model.asked, candidate)
     else
-      table.insert(model.declined, declined)
+      table.insert(unanswered, lists.with(declined, "lua", lua))
     end
   end
-  table.insert(model.steps, { questions = questions })
+  table.insert(model.steps, { questions = questions, unanswered = unanswered })
 end
 
 local function row_count(dice, model)
@@ -143,7 +144,7 @@ end
 
 local function tell(dice, model)
   model.workspace = plain.open()
-  model.steps, model.dimensions, model.changeable, model.cubes, model.asked, model.declined = {}, {}, {}, {}, {}, {}
+  model.steps, model.dimensions, model.changeable, model.cubes, model.asked = {}, {}, {}, {}, {}
   if features.aggregators then define_aggregators(model) end
   for index = 1, dice:pick(model.has_formulas and { 1, 2, 2, 2, 3, 3 } or { 1, 2, 2, 3, 3, 3, 4, 4, 6 }) do
     define_dimension(dice, model, index)

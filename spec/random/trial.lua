@@ -53,6 +53,18 @@ local function ask(trial, questions)
   end
 end
 
+---What the manual refuses, the engine must. What it leaves open may have any answer, or an error meant for users.
+local function ask_unanswered(trial, questions)
+  for _, question in ipairs(questions) do
+    trial.doing = ("print(%s)"):format(question.lua)
+    local is_answered, message = pcall(evaluate, trial, question.lua)
+    if is_answered and question.verdict == "refused" then error("it was not refused: " .. question.message, 0) end
+    if not is_answered and (message:find "cuboid/.*%.lua:%d+:" or message:find "the frame has") then
+      error(message, 0)
+    end
+  end
+end
+
 local function perform(trial, lua, expected)
   lua = trial.path and filing.statement(lua) or lua
   trial.doing = "_ = " .. lua
@@ -68,6 +80,7 @@ local function live_through(trial, model)
   for _, step in ipairs(model.steps) do
     if step.questions then
       ask(trial, step.questions)
+      ask_unanswered(trial, step.unanswered or {})
     else
       perform(trial, step.lua, step.report)
       local after_load = step.names and trial.setup.after_load

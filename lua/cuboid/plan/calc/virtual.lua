@@ -5,6 +5,7 @@ local check = require "cuboid.schema.check"
 local contexts = require "cuboid.plan.calc.context"
 local core = require "cuboid.core"
 local evaluate = require "cuboid.plan.calc.evaluate"
+local reach = require "cuboid.plan.calc.reach"
 local trees = require "cuboid.formula.tree"
 local views = require "cuboid.plan.view"
 local where = require "cuboid.plan.where"
@@ -13,21 +14,25 @@ local M = {}
 
 local PRIORITIES = { first = 1, last = 3 }
 
----A cycle of linear equations has a linear solution.
+---A cycle of linear equations has a linear solution. A value that is the same at every member is not linear in them.
 ---@param cube cuboid.Cube
+---@param axis cuboid.Axis
 ---@param tree cuboid.Tree
 ---@param seen table<cuboid.Measure, boolean>
 ---@return boolean
-local function is_linear_measure(cube, tree, seen)
+local function is_linear_measure(cube, axis, tree, seen)
   return analysis.is_linear(tree, function(term)
     if term.op ~= "measure" then
-      return (term.op == "shift" or term.op == "at" or term.op == "window" and not term.how)
-        and is_linear_measure(views.in_scenario(term.cube or cube, cube.scenario), term[1], seen)
+      return (
+        term.op == "shift"
+        or term.op == "window" and not term.how
+        or term.op == "at" and reach.matched(term, axis.name) ~= nil
+      ) and is_linear_measure(views.in_scenario(term.cube or cube, cube.scenario), axis, term[1], seen)
     end
     local measure = cube.measure_named[term.name]
     if measure.at ~= "totals" or seen[measure] then return true end
     seen[measure] = true
-    return is_linear_measure(cube, measure.formula, seen)
+    return is_linear_measure(cube, axis, measure.formula, seen)
   end)
 end
 
@@ -117,7 +122,7 @@ local function at_member(read, query, scope, measures)
       and not member.solve
       and not (
         is_linear_member(scope.axis.dimension, member)
-        and is_linear_measure(query.cube, { op = "measure", name = measure.name }, {})
+        and is_linear_measure(query.cube, scope.axis, { op = "measure", name = measure.name }, {})
       )
     if is_ambiguous then
       check.fail(
