@@ -15,6 +15,8 @@ enum {
   NAMES_PER_TASK = 1 << 14
 };
 
+enum { UPPER_CASE = 1, LOWER_CASE = 2, BOTH_CASES = 3, BYTES_AT_ONCE = 4096 };
+
 /* The keys that a table brings to one level. Each has a sketch: a short hash that is blind to case. Only those that
  * share theirs need be folded and compared. */
 typedef struct Spellings {
@@ -214,8 +216,25 @@ static bool settle_shared(Job *job, LetterCase policy, Spellings *spellings, Tab
   return !replacements || tabulate_replace(job, table, column, replacements);
 }
 
+/* Adds the cases that the letters of the texts are in. A byte past ASCII may be in either. */
+static unsigned with_cases(unsigned cases, const Dictionary *texts) {
+  const uint8_t *bytes = (const uint8_t *)texts->bytes;
+  for (size_t at = 0, length = texts->starts[texts->count]; at < length && cases != BOTH_CASES;) {
+    uint8_t upper = 0, lower = 0;
+    for (size_t end = length - at < BYTES_AT_ONCE ? length : at + BYTES_AT_ONCE; at < end; at++) {
+      upper |= ((uint8_t)(bytes[at] - 'A') <= 'Z' - 'A') | (bytes[at] >= 0x80);
+      lower |= ((uint8_t)(bytes[at] - 'a') <= 'z' - 'a') | (bytes[at] >= 0x80);
+    }
+    cases |= (upper ? UPPER_CASE : 0) | (lower ? LOWER_CASE : 0);
+  }
+  return cases;
+}
+
 bool letter_case_settle(Job *job, LetterCase policy, const Outline *outline, int level, Table *table, int index) {
   if (policy == LETTER_CASE_KEEP) return true;
+  /* Codes and hashes, which are most of the largest dimensions, have letters of one case or none. */
+  unsigned cases = with_cases(0, table->columns[index].texts);
+  if (cases == 0 || with_cases(cases, outline->names) != BOTH_CASES) return true;
   Spellings spellings = {.outline = outline, .level = level};
   bool settled = find_shared(job, &spellings, table->columns[index].texts) &&
                  settle_shared(job, policy, &spellings, table, &table->columns[index]);

@@ -44,6 +44,13 @@ describe("many new members", function()
     end
   end
 
+  it("of one case are told from members of the other", function()
+    local cube = open()
+    cube:load(csv("item,amount", { "ab1,1", "cd2,1" }))
+    local capitals = csv("item,amount", { "EF3,1", "CD2,1" })
+    assert.error_matches(function() cube:load(capitals, { mode = "add" }) end, '"CD2" differs from "cd2"')
+  end)
+
   it("are told from their variants in letter case, among members and among themselves", function()
     local lines = { "Straße,1", "ÄB,1" }
     for n = 1, 3000 do
