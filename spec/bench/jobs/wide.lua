@@ -9,8 +9,12 @@ local rules = require "spec.bench.rules"
 -- A first run may be cold, so it is the only one just where it is LONG_SECONDS or more.
 local TARGET, CELLS, ENOUGH_SECONDS, LONG_SECONDS = 2, 20, 0.4, 2
 
+-- A load runs once, so the side that came first would otherwise pay for reading the disk.
+local function warm(folder) process.output(("cat %s/*.csv > /dev/null"):format(process.quote(folder))) end
+
 -- Returns each case's best time, and leaves its answer in `scratch`.
 local function measure_cuboid(folder, scratch, kind, clock)
+  warm(folder)
   local ws =
     cuboid.open(kind == "file" and scratch .. "/wide.cuboid" or nil, { threads = rules.THREADS, cache = false })
   local place, times =
@@ -33,6 +37,7 @@ end
 
 -- Returns each case's times: DuckDB's in memory, Polars' and, for a change, DuckDB's in a file.
 local function measure_peers(folder, scratch, clock_name)
+  warm(folder)
   local lines, times = {}, {}
   for number, case in ipairs(cases) do
     lines[number] =
