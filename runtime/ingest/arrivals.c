@@ -1,7 +1,5 @@
 #include "ingest/arrivals.h"
 
-enum { ROWS_PER_SETTLED_KEY = 3, LEAST_BLOCKS_TO_SETTLE = 2 };
-
 bool arrivals_start(Job *job, Arrivals *arrivals, const LoadAxis *axis, const char *source) {
   *arrivals = (Arrivals){.table = table_new(job, source), .blank = OUTLINE_NONE};
   if (!arrivals->table) return false;
@@ -59,15 +57,5 @@ bool arrivals_learn(Job *job, Arrivals *arrivals, const LoadAxis *axis, KeyCache
     }
     strangers.ids[s] = *id;
   }
-  arrivals->unsettled += table->rows - first_row;
   return ids && (axis->part_count == 1 || split_keys(job, arrivals, first_row));
-}
-
-bool arrivals_count(Job *job, Arrivals *arrivals, KeyCache *known, size_t rows) {
-  if (arrivals->unsettled == 0) return true;
-  arrivals->rows_since += rows;
-  size_t least = (size_t)LEAST_BLOCKS_TO_SETTLE * job->engine.block_rows;
-  if (arrivals->rows_since < least + ROWS_PER_SETTLED_KEY * arrivals->unsettled) return true;
-  arrivals->unsettled = arrivals->rows_since = 0;
-  return key_cache_settle(job, known);
 }

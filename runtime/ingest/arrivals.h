@@ -7,10 +7,8 @@
 
 typedef struct Arrivals {
   Table *table;
-  Dictionary *keys;  /* of the rows; where a key has one part, the table's own texts */
-  int32_t blank;     /* the row whose every cell is blank, or -1 */
-  size_t unsettled;  /* keys that the cache has only borrowed */
-  size_t rows_since; /* facts that have come since the first of those */
+  Dictionary *keys; /* of the rows; where a key has one part, the table's own texts */
+  int32_t blank;    /* the row whose every cell is blank, or -1 */
 } Arrivals;
 
 /* A key is its parts with a NUL between them, which no good cell holds. */
@@ -37,8 +35,5 @@ typedef struct Strangers {
 /* Adds those that are new, sets their ids, and lets `known` find them. */
 bool arrivals_learn(Job *job, Arrivals *arrivals, const LoadAxis *axis, KeyCache *known, Strangers strangers,
                     uint64_t first_line);
-
-/* Counts a batch's facts, and has `known` take in the keys once they are looked up often enough for that to pay. */
-bool arrivals_count(Job *job, Arrivals *arrivals, KeyCache *known, size_t rows);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct KeyCache KeyCache;
 /* `expected_keys` sizes the array that serves small whole numbers. */
 KeyCache *key_cache_new(Job *job, size_t expected_keys);
 
-bool key_cache_clear(Job *job, KeyCache *cache);
+void key_cache_clear(KeyCache *cache);
 
 size_t key_cache_count(const KeyCache *cache);
 
@@ -23,7 +23,8 @@ bool key_cache_find_all(const KeyCache *cache, bool simd, Cells cells, size_t ro
 bool key_cache_find_coded(Job *job, const KeyCache *cache, const Batch *batch, int column, int32_t *ids,
                           bool *all_found);
 
-/* For these two, MEMORY_PADDING bytes past the key must be readable. A key is added at most once. */
+/* For these two, MEMORY_PADDING bytes past the key must be readable. A key that is added again must have the same id.
+ */
 int32_t key_cache_find(const KeyCache *cache, Text key);
 bool key_cache_add(Job *job, KeyCache *cache, Text key, int32_t id);
 
@@ -31,7 +32,11 @@ bool key_cache_add(Job *job, KeyCache *cache, Text key, int32_t id);
  * those that are new since the last call are -1, for none. The dictionary grows only just before a call. */
 int32_t *key_cache_borrow(Job *job, KeyCache *cache, const Dictionary *names);
 
-/* Copies the short ones of the borrowed keys to where they are found faster. Their ids must not change afterwards. */
+/* Copies borrowed keys to where they are found faster: the short ones, and the others where that pays. Their ids must
+ * not change afterwards. */
 bool key_cache_settle(Job *job, KeyCache *cache);
+
+/* Counts rows that it has served, and settles once they are enough. */
+bool key_cache_count_rows(Job *job, KeyCache *cache, size_t rows);
 
 #endif

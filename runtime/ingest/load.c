@@ -235,9 +235,7 @@ static bool finish_load(Job *job, Load *load, Loaded *loaded) {
 
 static bool end_file(Job *job, Load *load) {
   totals_end_file(&load->totals);
-  for (int a = 0; a < load->plan->axis_count; a++) {
-    if (!placement_end_file(job, &load->placements[a])) return false;
-  }
+  for (int a = 0; a < load->plan->axis_count; a++) placement_end_file(&load->placements[a]);
   return !load->plan->rejects || rejects_spare(job, load->plan->rejects, load->source);
 }
 

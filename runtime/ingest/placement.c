@@ -207,7 +207,7 @@ const Vector *placement_learn(Job *job, Placement *placement, const Placed *plac
   const Dictionary *unknown = placed->unknown.keys;
   if (axis_grows(&placement->axis)) {
     if (unknown && !learn_arrivals(job, placement, placed, first_line)) return NULL;
-    return arrivals_count(job, &placement->arrivals, placement->known, placed->ids->count) ? placed->ids : NULL;
+    return key_cache_count_rows(job, placement->known, placed->ids->count) ? placed->ids : NULL;
   }
   if (unknown && !(expect_keys(job, placement, (size_t)unknown->count) && learn_members(job, placement, placed)))
     return NULL;
@@ -225,8 +225,8 @@ static bool find_existing(Job *job, const Placement *placement, int32_t *members
   return true;
 }
 
-bool placement_end_file(Job *job, Placement *placement) {
-  return placement->arrivals.table || placement->axis.outline->day_count == 0 || key_cache_clear(job, placement->known);
+void placement_end_file(Placement *placement) {
+  if (!axis_grows(&placement->axis) && placement->axis.outline->day_count > 0) key_cache_clear(placement->known);
 }
 
 static const Outline *add_members(Job *job, const Placement *placement, const Source *source, LetterCase letter_case,

@@ -29,7 +29,7 @@ bool placement_read(Job *job, const Placement *placement, Mapper *mapper, Job *k
 const Vector *placement_learn(Job *job, Placement *placement, const Placed *placed, uint64_t first_line);
 
 /* Forgets the dates that it knows, since the next file may write them in another order. */
-bool placement_end_file(Job *job, Placement *placement);
+void placement_end_file(Placement *placement);
 
 /* The outline with any new members, and what `builder_finish` needs as `final_ids`. */
 const Outline *placement_finish(Job *job, const Placement *placement, const Source *source, LetterCase letter_case,

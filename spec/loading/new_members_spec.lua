@@ -44,6 +44,34 @@ describe("many new members", function()
     end
   end
 
+  -- A table of keys widens for longer ones while it is small, and leaves them to a dictionary once it is large.
+  for _, short in ipairs { 10, 5000 } do
+    it(("are told apart at every length, after %d short ones"):format(short), function()
+      local keys, lines, expected = {}, {}, {}
+      for n = 1, short do
+        keys[n] = "k" .. n
+      end
+      for length = 1, 70 do
+        keys[#keys + 1] = ("x"):rep(length)
+        keys[#keys + 1] = ("x"):rep(length - 1) .. "y"
+      end
+      for row = 1, 4 * short + 3000 do
+        local later = row - 4 * short
+        local key = keys[later <= 0 and row % short + 1 or short + 1 + row % math.min(140, later // 16 + 1)]
+        lines[row], expected[key] = ("%s,%d"):format(key, row), (expected[key] or 0) + row
+      end
+      local path = csv("item,amount", lines)
+      for way, dimension in ipairs { {}, {}, { members = keys }, { source = path, key = "item" } } do
+        local cube, found = open({ block_rows = way % 2 == 1 and 8 or 256 }, dimension), {}
+        cube:load(path)
+        for _, record in ipairs(cube:query({ rows = "item" }):records()) do
+          found[tostring(record.item)] = record.amount
+        end
+        assert.same(expected, found)
+      end
+    end)
+  end
+
   it("of one case are told from members of the other", function()
     local cube = open()
     cube:load(csv("item,amount", { "ab1,1", "cd2,1" }))
