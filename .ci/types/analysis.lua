@@ -32,6 +32,26 @@ function core.tail(distribution, statistic, freedom) end
 ---@return core.Forecast
 function core.extrapolate(engine, values, settings) end
 
+---Finds a percentile for each group, in passes over the same values.
+---@class core.Percentiles: core.Object
+local Percentiles = {}
+
+---@param groups core.Frame with the columns "count", "least" and "greatest"
+---@param fraction number
+---@param bytes integer
+---@return core.Percentiles
+function core.percentiles(groups, fraction, bytes) end
+
+---@param rows core.Frame
+---@param group string a column of places among the groups
+---@param value string
+function Percentiles:add(rows, group, value) end
+
+---@param groups core.Frame
+---@param name string
+---@return core.Frame? groups with their percentiles; nil where it needs another pass
+function Percentiles:end_pass(groups, name) end
+
 ---@class core.Frame
 local Frame = {}
 

@@ -198,8 +198,9 @@ function core.collect(engine, frames, columns, filters, counts) end
 ---@param engine core.Engine
 ---@param segments core.Frame[]
 ---@param column string
+---@param room integer? the most bytes that it may take
 ---@return integer bytes
-function core.index(engine, segments, column) end
+function core.index(engine, segments, column, room) end
 
 ---Empties the measures in the selected rows.
 ---@param engine core.Engine

@@ -42,15 +42,18 @@ static void select_rank(double *values, size_t count, size_t wanted) {
   }
 }
 
-double statistic_percentile(double *values, size_t count, double fraction) {
-  if (count == 0) return NAN;
-  double place = fraction * (double)(count - 1), beyond = place - floor(place);
-  size_t below = (size_t)place;
+double statistic_between(double *values, size_t count, size_t below, double beyond) {
   select_rank(values, count, below);
   if (beyond == 0) return values[below];
   double above = values[below + 1];
   for (size_t i = below + 2; i < count; i++) above = values[i] < above ? values[i] : above;
   return values[below] + (above * beyond - values[below] * beyond);
+}
+
+double statistic_percentile(double *values, size_t count, double fraction) {
+  if (count == 0) return NAN;
+  double place = fraction * (double)(count - 1);
+  return statistic_between(values, count, (size_t)place, place - floor(place));
 }
 
 typedef struct Mode {

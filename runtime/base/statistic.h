@@ -7,6 +7,9 @@
 /* By linear interpolation. */
 double statistic_percentile(double *values, size_t count, double fraction);
 
+/* The share `beyond` of the way from the value of rank `below` to the next, which must exist unless that is 0. */
+double statistic_between(double *values, size_t count, size_t below, double beyond);
+
 /* The most frequent value; of several, the least. */
 double statistic_mode(double *values, size_t count);
 

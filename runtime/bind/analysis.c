@@ -1,11 +1,14 @@
-/* Outliers, forecasts and the tails of distributions. */
+/* Outliers, forecasts, percentiles in passes, and the tails of distributions. */
 #include "analysis/batches.h"
 #include "analysis/forecast.h"
 #include "analysis/outliers.h"
+#include "analysis/percentiles.h"
 #include "analysis/smoothing.h"
 #include "analysis/tails.h"
 #include "bind/frames.h"
 #include "bind/members.h"
+
+#define BIND_PERCENTILES "cuboid.percentiles"
 
 static const char *const METHODS[] = {"trend", "growth", "drift", "holt_winters", "best", NULL};
 static const char *const NEEDS[] = {NULL, "positives", "season", "two seasons", "less"};
@@ -147,8 +150,44 @@ static int frame_extrapolate(lua_State *L) {
   return 2;
 }
 
+/* core.percentiles(groups, fraction, bytes) */
+static int core_percentiles(lua_State *L) {
+  const Frame *groups = bind_check(L, 1, BIND_FRAME);
+  double fraction = luaL_checknumber(L, 2);
+  size_t bytes = (size_t)luaL_checkinteger(L, 3);
+  luaL_argcheck(L, fraction >= 0 && fraction <= 1, 2, "out of range");
+  Job *job = bind_job(L, 1);
+  return bind_push(L, job, BIND_PERCENTILES, percentiles_new(job, groups, fraction, bytes));
+}
+
+/* search:add(rows, group, value) */
+static int search_add(lua_State *L) {
+  Percentiles *search = bind_check(L, 1, BIND_PERCENTILES);
+  const Frame *rows = bind_check(L, 2, BIND_FRAME);
+  const char *group = luaL_checkstring(L, 3), *value = luaL_checkstring(L, 4);
+  Job *job = bind_job(L, 1);
+  if (!percentiles_add(job, search, rows, group, value)) bind_raise(L, job);
+  return 0;
+}
+
+/* search:end_pass(groups, name) returns nothing until it can add the percentiles to the groups. */
+static int search_end_pass(lua_State *L) {
+  Percentiles *search = bind_check(L, 1, BIND_PERCENTILES);
+  const Frame *groups = bind_check(L, 2, BIND_FRAME);
+  const char *name = luaL_checkstring(L, 3);
+  Job *job = bind_job(L, 1);
+  Vector *found = NULL;
+  if (!percentiles_end_pass(job, search, &found)) bind_raise(L, job);
+  return found ? bind_push_with(L, job, groups, name, found) : 0;
+}
+
 void bind_open_analysis(lua_State *L) {
+  bind_type(L, BIND_PERCENTILES, (luaL_Reg[]){{"add", search_add}, {"end_pass", search_end_pass}, {NULL, NULL}});
   bind_type(L, BIND_FRAME,
             (luaL_Reg[]){{"outliers", frame_outliers}, {"extrapolate", frame_extrapolate}, {NULL, NULL}});
-  luaL_setfuncs(L, (luaL_Reg[]){{"tail", core_tail}, {"extrapolate", core_extrapolate}, {NULL, NULL}}, 0);
+  luaL_setfuncs(
+      L,
+      (luaL_Reg[]){
+          {"tail", core_tail}, {"extrapolate", core_extrapolate}, {"percentiles", core_percentiles}, {NULL, NULL}},
+      0);
 }

@@ -91,18 +91,14 @@ static int frame_split(lua_State *L) {
   return bind_push(L, job, BIND_FRAME, selected) + bind_push(L, job, BIND_FRAME, others);
 }
 
-/* core.index(engine, segments, column) returns the bytes of its indexes. */
+/* core.index(engine, segments, column, room) returns the bytes of its indexes. */
 static int core_index(lua_State *L) {
   const char *name = luaL_checkstring(L, 3);
+  size_t room = (size_t)luaL_optinteger(L, 4, LUA_MAXINTEGER);
   Job *job = bind_job(L, 1);
   Frames segments = bind_paged_frames(L, job, 2);
-  if (!postings_build(job, segments, name)) bind_raise(L, job);
-  size_t bytes = 0;
-  for (size_t s = 0; s < segments.count; s++) {
-    const Column *column = frame_find(segments.items[s], name);
-    if (column && column->ranges) bytes += column->ranges->postings->bytes;
-  }
-  lua_pushinteger(L, (lua_Integer)bytes);
+  if (!postings_build(job, segments, name, room)) bind_raise(L, job);
+  lua_pushinteger(L, (lua_Integer)postings_bytes(segments, name));
   return 1;
 }
 

@@ -11,22 +11,30 @@ typedef struct Indexing {
   const char *column;
 } Indexing;
 
+/* An index of that column, with no rows yet. */
+static Postings shape_of(const Frame *segment, const Column *column, size_t *buckets) {
+  IdRange whole = column->ranges->whole;
+  Postings shape = {0};
+  while ((size_t)((whole.greatest - whole.least) >> shape.shift) > segment->rows / ROWS_PER_BUCKET) shape.shift++;
+  *buckets = (size_t)((whole.greatest - whole.least) >> shape.shift) + 1;
+  shape.bytes = sizeof(Postings) + (*buckets + 2 + segment->rows) * sizeof(uint32_t);
+  return shape;
+}
+
 static bool index_segment(Job *job, void *context, size_t index, int worker) {
   (void)worker;
   const Indexing *indexing = context;
   const Frame *segment = indexing->segments.items[index];
   const Column *column = frame_find(segment, indexing->column);
-  if (!column || !column->ranges || column->ranges->postings) return true;
   IdRange whole = column->ranges->whole;
-  int shift = 0;
-  while ((size_t)((whole.greatest - whole.least) >> shift) > segment->rows / ROWS_PER_BUCKET) shift++;
-  size_t buckets = (size_t)((whole.greatest - whole.least) >> shift) + 1;
-  size_t bytes = sizeof(Postings) + (buckets + 2 + segment->rows) * sizeof(uint32_t);
-  Postings *postings = job_new(job, bytes, NULL);
+  size_t buckets;
+  Postings shape = shape_of(segment, column, &buckets);
+  int shift = shape.shift;
+  Postings *postings = job_new(job, shape.bytes, NULL);
   const int32_t *ids = frame_ids(job, segment, indexing->column, INT32_MAX);
   if (!postings || !ids) return false;
   postings->shift = shift;
-  postings->bytes = bytes;
+  postings->bytes = shape.bytes;
   uint32_t *starts = postings->starts = (uint32_t *)(postings + 1);
   postings->rows = starts + buckets + 2;
   for (size_t row = 0; row < segment->rows; row++) starts[((ids[row] - whole.least) >> shift) + 2]++;
@@ -37,14 +45,36 @@ static bool index_segment(Job *job, void *context, size_t index, int worker) {
   return true;
 }
 
-bool postings_build(Job *job, Frames segments, const char *column) {
+size_t postings_bytes(Frames segments, const char *name) {
+  size_t bytes = 0;
+  for (size_t s = 0; s < segments.count; s++) {
+    const Column *column = frame_find(segments.items[s], name);
+    if (column && column->ranges && column->ranges->postings) bytes += column->ranges->postings->bytes;
+  }
+  return bytes;
+}
+
+static Frames to_index(Job *job, Frames segments, const char *name, size_t room) {
+  Frames chosen = {job_alloc(job, segments.count, sizeof(Frame *)), 0};
+  size_t bytes = postings_bytes(segments, name), buckets;
+  for (size_t s = segments.count; chosen.items && s-- > 0;) {
+    const Column *column = frame_find(segments.items[s], name);
+    if (!column || !column->ranges || column->ranges->postings) continue;
+    bytes += shape_of(segments.items[s], column, &buckets).bytes;
+    if (bytes <= room) chosen.items[chosen.count++] = segments.items[s];
+  }
+  return chosen;
+}
+
+bool postings_build(Job *job, Frames all, const char *column, size_t room) {
+  Frames segments = to_index(job, all, column, room);
   for (size_t end = 0; end < segments.count && !job_failed(job);) {
     Job wave = job_branch(job);
     Demand demand = {.job = &wave};
     Indexing indexing = {{segments.items + end, 0}, column};
     for (; end < segments.count && !demand_is_full(&demand); end++, indexing.segments.count++) {
-      const Column *ids = frame_find(segments.items[end], column);
-      if (ids && ids->ranges && !ids->ranges->postings) demand_add(&demand, ids->vector, 0, ids->vector->count);
+      const Vector *ids = frame_find(segments.items[end], column)->vector;
+      demand_add(&demand, ids, 0, ids->count);
     }
     (void)(demand_meet(&demand) &&
            job_parallel(job, indexing.segments.count, frame_total_rows(indexing.segments), index_segment, &indexing));

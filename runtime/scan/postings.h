@@ -14,8 +14,11 @@ typedef struct Postings {
   uint32_t *rows;
 } Postings;
 
-/* Gives the column an index in each segment where it has none. No scan may be running. */
-bool postings_build(Job *job, Frames segments, const char *column);
+/* Gives the column an index in each segment where it has none, the last first, for as long as all fit in `room` bytes.
+ * No scan may be running. */
+bool postings_build(Job *job, Frames all, const char *column, size_t room);
+
+size_t postings_bytes(Frames segments, const char *name);
 
 /* Whether looking the selection up would be quicker than reading `rows` rows. */
 bool postings_pay(const Job *job, IdRange ids, const Selection *selection, size_t rows);

@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "frame/keys.h"
 #include "frame/packing.h"
+#include "paging/cache.h"
 #include "scan/tally_keys.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ enum {
   RANKED_MOST_CELLS = 1 << 29,
   DENSE_BYTES_PER_BLOCK_ROW = 64,
   DENSE_MOST_BYTES = 128 << 20,
+  SHARES_OF_BUDGET = 4,
 };
 
 /* How a packed key finds its state. Ranking reads the keys twice, first to see which there are. */
@@ -307,12 +309,21 @@ static bool affords_array(const Job *job, const Tally *tally, double bytes_per_r
   return dense_bytes(request, &tally->layout, tally->is_listed) <= fmin(affordable, DENSE_MOST_BYTES);
 }
 
+/* Of the file that the first rows come from. An array may have far more cells than there are groups. */
+static bool is_within_budget(const Tally *tally) {
+  const TallySource *source = tally->source;
+  const Vector *ids = tally->slice.count ? source->scan->inputs[tally->slice.blocks[0].input].ids[0].vector : NULL;
+  double bytes = dense_bytes(source->request, &tally->layout, tally->is_listed) * tally->owner->engine.threads;
+  return !ids || !ids->paging || bytes * SHARES_OF_BUDGET <= (double)ids->paging->shelf->budget;
+}
+
 static void choose_addressing(const Job *job, Tally *tally) {
   const GroupRequest *request = tally->source->request;
   double rankable = fmin((double)tally->slice.rows / tally->workers * RANKED_CELLS_PER_ROW, RANKED_MOST_CELLS);
   bool counts_sets = request->values[0].reduction == REDUCE_DISTINCT;
   tally->is_listed = counts_sets && !affords_array(job, tally, SET_BYTES_PER_ROW);
-  if ((counts_sets && !tally->is_listed) || request->key_count == 0 || affords_array(job, tally, DENSE_BYTES_PER_ROW))
+  if ((counts_sets && !tally->is_listed) || request->key_count == 0 ||
+      (affords_array(job, tally, DENSE_BYTES_PER_ROW) && is_within_budget(tally)))
     tally->addressing = BY_KEY;
   else
     tally->addressing = tally->layout.cells <= rankable ? BY_RANK : BY_HASH;

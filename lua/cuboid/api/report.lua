@@ -150,7 +150,8 @@ local function density_of(cube, ...)
     keys[i], possible = { column = axis.name }, possible * #derived.leaves_met(cube, axis)
   end
   local filled, query = 0, { cube = cube, scopes = {}, fields = {} }
-  local parts = #keys > 1 and portions.of(query, function() return all_but(cube, keys) end)
+  local rows = #keys > 1 and portions.cells_allowed(cube, 1)
+  local parts = rows and portions.of(query, rows, { kept = all_but(cube, keys) })
   for _, scopes in ipairs(parts or { query.scopes }) do
     local frame <close> = core.group(cube.engine, layers.segments(cube), keys, nil, scopes)
     filled = filled + #frame

@@ -17,6 +17,8 @@ local SUM = { { name = VALUE, column = VALUE, reduce = "sum" } }
 ---@field sums fun(pending: table<cuboid.Axis, boolean>, held: cuboid.Field[]): core.Frame the measure, summed
 ---@field measure_at fun(name: string, held: cuboid.Field[]): core.Frame any measure, by its own aggregation
 ---@field target string[]? what a plan that is a function gets as `to`
+---@field kept table<string, true>? the dimensions after whose roll-up that function did more than sum
+---@field is_inspected boolean? it has counted or listed some cells
 
 ---@class cuboid.Flow
 ---@field course cuboid.Course

@@ -6,6 +6,7 @@ local M = {}
 
 local SCANS_PER_BUILD = 24
 local SELECTIVE = 1 / 64
+local SHARES_OF_BUDGET = 4
 local SERVED = 8 -- the sort order serves a selection that reads no more than this many times its share
 
 ---@class cuboid.Index
@@ -27,7 +28,21 @@ local function rows_in(segments)
   return derived.keep(segments, "size", function() return derived.size_of(segments) end).rows
 end
 
----Only segments that have no index yet are read.
+---@param cube cuboid.Cube
+---@param index cuboid.Index
+---@return integer? bytes of a file's budget that the other indexes leave it
+local function room_for(cube, index)
+  local room = cube.workspace.gate and cube.workspace.gate.budget
+  room = room and room // SHARES_OF_BUDGET
+  for _, other in pairs(room and cube.workspace.cubes or {}) do
+    for _, theirs in pairs(other.indexes) do
+      room = room - (theirs ~= index and theirs.bytes or 0)
+    end
+  end
+  return room and math.max(room, 0)
+end
+
+---Only segments that have no index yet are read. Those for which there is no room are scanned as before.
 ---@param cube cuboid.Cube
 ---@param axis cuboid.Axis
 ---@param segments core.Frame[]
@@ -35,7 +50,7 @@ end
 function M.build(cube, axis, segments)
   local index = index_of(cube, axis)
   if index.segments ~= segments then
-    index.bytes = core.index(cube.engine, segments, axis.name)
+    index.bytes = core.index(cube.engine, segments, axis.name, room_for(cube, index))
     index.segments = segments
   end
   return index.bytes

@@ -3,6 +3,7 @@
 local aggregators = require "cuboid.formula.aggregator"
 local ascent = require "cuboid.plan.ascent"
 local cells = require "cuboid.plan.cells"
+local portions = require "cuboid.plan.portions"
 local recipes = require "cuboid.plan.recipe"
 local sources = require "cuboid.plan.source"
 
@@ -101,7 +102,7 @@ end
 function M.in_portions(query, measures, parts, leaves_of)
   local function cells_of(scopes) return grouped(query, measures, leaves_of(scopes)) end
   local values = gathered(query.cube, measures, "from_cells")
-  return totals_of(query, measures, require("cuboid.plan.portions").merged(query.cube.engine, parts, values, cells_of))
+  return totals_of(query, measures, portions.merged(query.cube.engine, parts, values, cells_of))
 end
 
 return M

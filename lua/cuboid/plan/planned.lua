@@ -2,8 +2,10 @@
 local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
 local flows = require "cuboid.plan.flow"
+local mergeable = require "cuboid.plan.mergeable"
 local operators = require "cuboid.plan.operators"
 local portions = require "cuboid.plan.portions"
+local where = require "cuboid.plan.where"
 
 local M = {}
 
@@ -11,10 +13,10 @@ local DEEPEST = 100
 
 ---@param query cuboid.Query
 ---@param measure cuboid.Measure
----@param prepare_sums fun(query: cuboid.Query): fun(wanted: cuboid.Field[]): cuboid.Cells
+---@param rows cuboid.Cells? calculated leaves, in place of the facts
 ---@param read cuboid.Read
----@return fun(wanted: cuboid.Field[]): cuboid.Cells
-local function prepare(query, measure, prepare_sums, read)
+---@return fun(wanted: cuboid.Field[]): cuboid.Cells, cuboid.Course
+local function prepare(query, measure, rows, read)
   local cube, prepared, depth = query.cube, {}, (query.depth or 0) + 1
   if depth > DEEPEST then
     check.fail(
@@ -28,7 +30,7 @@ local function prepare(query, measure, prepare_sums, read)
   local function sums(pending, held)
     local finest = flows.fields_with(cube, query.fields, pending)
     local key = cells.identity(finest)
-    prepared[key] = prepared[key] or prepare_sums(narrowed(finest))
+    prepared[key] = prepared[key] or mergeable.prepare(narrowed(finest), { measure }, rows)
     return cells.renamed(cells.frame_with(prepared[key](held), held), held, measure.name, operators.VALUE)
   end
 
@@ -41,17 +43,18 @@ local function prepare(query, measure, prepare_sums, read)
     flow = type(plan) == "function" and require("cuboid.plan.program").run(plan, flow, measure.title)
       or flows.follow(flow, plan --[[@as table]])
     flow = flows.sum(flow, function() return true end)
-    return { frame = cells.renamed(flows.frame(flow), wanted, operators.VALUE, measure.name), fields = wanted }
+    return { frame = cells.renamed(flows.frame(flow), wanted, operators.VALUE, measure.name), fields = wanted },
+      flow.course
   end
 end
 
 ---Dimensions that have no step are summed last, unless a step takes them all.
 ---@param cube cuboid.Cube
----@param plan cuboid.Plan
+---@param plan cuboid.Stage[]
 ---@return table<string, true> names of those that are not
 local function stepped(cube, plan)
-  local names, takes_all = {}, type(plan) == "function"
-  for _, stage in ipairs(type(plan) == "table" and plan or {}) do
+  local names, takes_all = {}, false
+  for _, stage in ipairs(plan) do
     takes_all = takes_all or not stage.axis
     if stage.axis then names[stage.axis.name] = true end
   end
@@ -61,21 +64,41 @@ local function stepped(cube, plan)
   return names
 end
 
+---A function that does not look at its cells does the same with any, so trying it on none shows what it needs whole.
+---@param query cuboid.Query
+---@param wanted cuboid.Field[]
+---@param prepare_part fun(query: cuboid.Query, portion: cuboid.Scopes): function
+---@return table<string, true>? names nil where it cannot be given a portion
+local function kept_by_function(query, wanted, prepare_part)
+  local axis, course = query.cube.axes[1], nil
+  local nothing = where.with(query.scopes, axis, where.of_members(axis, axis.dimension.outline:exactly {}))
+  check.succeeds(
+    function() course = select(2, prepare_part(portions.narrowed(query, nothing, wanted), nothing)(wanted)) end
+  )
+  return course and not course.is_inspected and course.kept or nil
+end
+
 ---@param query cuboid.Query
 ---@param measure cuboid.Measure
----@param prepare_sums fun(query: cuboid.Query): fun(wanted: cuboid.Field[]): cuboid.Cells
+---@param leaves cuboid.Leaves?
 ---@param read cuboid.Read
 ---@return fun(wanted: cuboid.Field[]): cuboid.Cells
-function M.prepare(query, measure, prepare_sums, read)
-  local cube, sum = query.cube, { { name = measure.name, column = measure.name, reduce = "sum" } }
-  local parts = not measure.formula and portions.of_cells(query, function() return stepped(cube, measure.plan) end)
-  if not parts then return prepare(query, measure, prepare_sums, read) end
-  return function(wanted)
-    return portions.merged(cube.engine, parts, sum, function(scopes)
-      local part = { cube = cube, scopes = scopes, fields = wanted, depth = query.depth }
-      return prepare(part, measure, prepare_sums, read)(wanted)
-    end)
+function M.prepare(query, measure, leaves, read)
+  local cube, plan = query.cube, measure.plan
+  local function prepare_part(part, portion)
+    local calculated = leaves and leaves.cells_of(portion)
+    return prepare(part, measure, calculated, read)
   end
+  local rows, steps = portions.cells_allowed(cube, 2), type(plan) == "table" and plan or nil
+  local for_speed = steps
+    and not (rows or leaves)
+    and portions.of_cells(query, function() return stepped(cube, steps) end)
+  local function portions_for(wanted)
+    if not rows then return for_speed or nil end
+    local kept = steps and stepped(cube, steps) or kept_by_function(query, wanted, prepare_part)
+    return kept and portions.of(query, rows, portions.apart_from(leaves, { kept = kept, shown = wanted }))
+  end
+  return portions.prepare(query, measure, portions_for, prepare_part)
 end
 
 return M

@@ -55,10 +55,19 @@ local function prepare_formula(flow, frame, text)
   return frame, formula.compile(cube.engine, tree, "a plan's formula")
 end
 
+---Portions of the dimensions that are rolled up by now would no longer add up.
+---@param flow cuboid.Flow
+local function note_more_than_sum(flow)
+  for _, axis in ipairs(flow.course.query.cube.axes) do
+    if not flow.pending[axis] then flow.course.kept[axis.name] = true end
+  end
+end
+
 ---@param flow cuboid.Flow
 ---@param frame core.Frame
 ---@return cuboid.Frame those of its cells that have a value
 local function filled(flow, frame)
+  note_more_than_sum(flow)
   return wrap(flow, cells.renamed(frame, flows.fields(flow), VALUE, VALUE):filled { VALUE })
 end
 
@@ -88,6 +97,7 @@ function Frame:rollup(to, dimension, operator, options)
     end
     plans.check_where(cube, step, function(other) return other ~= axis and flow.pending[other] end, "cells:rollup")
     flow = flows.roll_up(flow, axis --[[@as cuboid.Axis]], { step })
+    if step.operator ~= "sum" or next(options or {}) then note_more_than_sum(flow) end
   end
   return wrap(flow)
 end
@@ -154,18 +164,22 @@ end
 function Frame:records()
   local flow = flow_of(self)
   local held = flows.fields(flow)
+  flow.course.is_inspected = true
   local frame = cells.renamed(flows.frame(flow), held, VALUE, "value"):sort(cells.order_keys(held))
   return core.grid_records({ frame = frame, rows = cells.labelled(held), columns = {}, measures = { "value" } }, false)
 end
 
-function metatable.__len(self) return #flows.frame(self[FLOW]) end
+function metatable.__len(self)
+  self[FLOW].course.is_inspected = true
+  return #flows.frame(self[FLOW])
+end
 
 ---@param plan function
 ---@param flow cuboid.Flow
 ---@param owner string
 ---@return cuboid.Flow
 function M.run(plan, flow, owner)
-  flow.course.target = check.names(flow.course.wanted)
+  flow.course.target, flow.course.kept = check.names(flow.course.wanted), {}
   local result = plan(wrap(flow), flow.course.target)
   if getmetatable(result) ~= metatable or result[FLOW].course ~= flow.course then
     check.fail("the plan of %s must return cells made from its first argument, not %s", owner, check.quote(result))

@@ -115,6 +115,18 @@ function M.spilled(cube, segments)
   return gate and gate.mode == "write" and not cube.is_temporary and gate:spill(segments) or segments
 end
 
+---Likewise for segments that nothing else holds, whose memory is then freed at once.
+---@param cube cuboid.Cube
+---@param segments core.Frame[]
+---@return core.Frame[]
+function M.moved_to_file(cube, segments)
+  local paged = M.spilled(cube, segments)
+  for i, segment in ipairs(segments) do
+    if paged[i] ~= segment then segment:free() end
+  end
+  return paged
+end
+
 ---How many facts to have in memory at once.
 ---@param cube cuboid.Cube
 ---@return integer
@@ -124,21 +136,33 @@ function M.rows_at_once(cube)
   return math.max(least, gate.budget // SHARES_OF_BUDGET // (4 * #cube.axes + 8 * #cube.measures))
 end
 
+---@param segments core.Frame[]
+---@param most integer
+---@return { [integer]: core.Frame, rows: integer }[] batches each ends once it has that many rows
+function M.batches(segments, most)
+  local batches = {}
+  for _, segment in ipairs(segments) do
+    if not batches[1] or batches[#batches].rows >= most then batches[#batches + 1] = { rows = 0 } end
+    local batch = batches[#batches]
+    batch[#batch + 1], batch.rows = segment, batch.rows + #segment
+  end
+  return batches
+end
+
 ---Rewrites segments a few at a time where they are not to be in memory at once.
 ---@param cube cuboid.Cube
 ---@param segments core.Frame[]
 ---@param rewrite fun(some: core.Frame[]): core.Frame[] it returns those that it leaves alone as they are
 ---@return core.Frame[]
 function M.rewritten(cube, segments, rewrite)
-  local most, result, some, is_old, rows = M.rows_at_once(cube), {}, {}, {}, 0
-  for i, segment in ipairs(segments) do
-    some[#some + 1], is_old[segment], rows = segment, true, rows + #segment
-    if rows >= most or i == #segments then
-      for _, left in ipairs(rewrite(some)) do
-        result[#result + 1] = (is_old[left] or rows < most) and left or M.spilled(cube, { left })[1]
-        if result[#result] ~= left then left:free() end
-      end
-      some, rows = {}, 0
+  local most, result, is_old = M.rows_at_once(cube), {}, {}
+  for _, segment in ipairs(segments) do
+    is_old[segment] = true
+  end
+  for _, batch in ipairs(M.batches(segments, most)) do
+    for _, left in ipairs(rewrite(batch)) do
+      result[#result + 1] = (is_old[left] or batch.rows < most) and left or M.spilled(cube, { left })[1]
+      if result[#result] ~= left then left:free() end
     end
   end
   return result

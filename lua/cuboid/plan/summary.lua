@@ -3,6 +3,7 @@ local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
 local core = require "cuboid.core"
 local derived = require "cuboid.plan.derived"
+local portions = require "cuboid.plan.portions"
 local recipes = require "cuboid.plan.recipe"
 local segment_lists = require "cuboid.plan.segments"
 
@@ -20,7 +21,7 @@ local M = {}
 ---@field merged_rows integer its rows when no two were of one cell
 ---@field pieces integer how many loads it has been added to since
 
-local MOST_PIECES = 16
+local MOST_PIECES, BUDGET_PER_COLUMN = 16, 32
 
 ---@param cube cuboid.Cube
 ---@param measures cuboid.Measure[]
@@ -48,14 +49,20 @@ function M.value_count(cube) return #M.reductions(cube, cube.measures, true) end
 ---@param fields cuboid.Field[]
 ---@return core.Frame[] segments
 local function summarise(cube, from, from_facts, fields)
-  local keys = {}
+  local keys, values, possible, segments = {}, M.reductions(cube, cube.measures, from_facts), 1.0, {}
   for i, field in ipairs(fields) do
-    keys[i] = cells.key(from, field)
+    keys[i], possible = cells.key(from, field), possible * #derived.grouping(field)
   end
-  local frame = core.group(cube.engine, from.frame, keys, M.reductions(cube, cube.measures, from_facts))
-  if #fields == 0 then return { frame } end
-  local segments = segment_lists.of_frame(cube, frame, fields)
-  frame:free()
+  if #fields == 0 then return { core.group(cube.engine, from.frame, keys, values) } end
+  local most = portions.allowed(cube, BUDGET_PER_COLUMN * (#keys + #values))
+  local share = most and derived.size_of(from.frame).rows / possible -- of rows to a cell, at least
+  local rows = most and possible > most and math.floor(most * math.max(share, 1))
+  local parts = rows and portions.of_source(cube, from, rows, { shown = fields })
+  for _, part in ipairs(parts or { {} }) do
+    local frame <close> = core.group(cube.engine, from.frame, keys, values, part.filters)
+    local made = segment_lists.of_frame(cube, frame, fields)
+    segments = segment_lists.joined(segments, most and segment_lists.moved_to_file(cube, made) or made)
+  end
   return segments
 end
 

@@ -3,6 +3,7 @@ local cells = require "cuboid.plan.cells"
 local check = require "cuboid.schema.check"
 local data = require "cuboid.schema.data"
 local mergeable = require "cuboid.plan.mergeable"
+local portions = require "cuboid.plan.portions"
 
 local M = {}
 
@@ -24,17 +25,12 @@ M.read = read
 
 ---@param query cuboid.Query
 ---@param measure cuboid.Measure
----@param rows cuboid.Cells? calculated leaves, in place of the facts
+---@param leaves cuboid.Leaves? in place of the facts
 ---@return fun(wanted: cuboid.Field[]): cuboid.Cells
-local function prepare_alone(query, measure, rows)
+local function prepare_alone(query, measure, leaves)
   if measure.of then return require("cuboid.plan.distinct").prepare(query, measure) end
-  if measure.plan then
-    local function prepare_sums(narrowed) return mergeable.prepare(narrowed, { measure }, rows) end
-    return require("cuboid.plan.planned").prepare(query, measure, prepare_sums, read)
-  end
-  local holistic = require "cuboid.plan.holistic"
-  return rows and function(wanted) return holistic.reduce(query, rows, measure, wanted) end
-    or holistic.prepare(query, measure)
+  if measure.plan then return require("cuboid.plan.planned").prepare(query, measure, leaves, read) end
+  return require("cuboid.plan.holistic").prepare(query, measure, leaves)
 end
 
 ---@param measure cuboid.Measure
@@ -44,19 +40,23 @@ local function is_mergeable(measure) return measure.aggregator.parts ~= nil and 
 ---@param sources cuboid.ValueSource[] to add to
 ---@param query cuboid.Query
 ---@param measures cuboid.Measure[]
----@param rows cuboid.Cells?
-local function add_sources(sources, query, measures, rows)
+---@param leaves cuboid.Leaves?
+local function add_sources(sources, query, measures, leaves)
   local merged = {}
   for _, measure in ipairs(measures) do
     if is_mergeable(measure) then
       merged[#merged + 1] = measure
     else
-      table.insert(sources, { measures = { measure }, cells_at = prepare_alone(query, measure, rows) })
+      table.insert(sources, { measures = { measure }, cells_at = prepare_alone(query, measure, leaves) })
     end
   end
-  if #merged > 0 then
-    table.insert(sources, { measures = merged, cells_at = mergeable.prepare(query, merged, rows) })
-  end
+  if #merged == 0 then return end
+  -- The other measures need the whole, unless a budget has them take portions too.
+  local may_cut = leaves and (#merged == #measures or portions.cells_allowed(query.cube, 1))
+  local parts = leaves and may_cut and leaves.portions()
+  local cells_at = leaves and parts and mergeable.in_portions(query, merged, parts, leaves.cells_of)
+    or mergeable.prepare(query, merged, leaves and leaves.cells_of())
+  table.insert(sources, { measures = merged, cells_at = cells_at })
 end
 
 ---@param sources cuboid.ValueSource[] to add to
@@ -71,13 +71,7 @@ local function add_calculated(sources, query, measures)
     measures, totalled = { measures[1] }, data.merged(query, { scopes = data.merged(query.scopes) })
     function totalled.scopes.leaves_in(axis) return reach.leaves(query, axis, { measures[1].formula }) end
   end
-  local cells_of, portions = require("cuboid.plan.calc.leaves").prepare(read, query, measures)
-  for _, measure in ipairs(measures) do
-    portions = is_mergeable(measure) and portions or nil
-  end
-  if not portions then return add_sources(sources, totalled, measures, cells_of(query.scopes)) end
-  local cells_at = mergeable.in_portions(totalled, measures, portions, cells_of)
-  table.insert(sources, { measures = measures, cells_at = cells_at })
+  add_sources(sources, totalled, measures, require("cuboid.plan.calc.leaves").prepare(read, query, measures))
 end
 
 ---@param found cuboid.Cells

@@ -86,11 +86,16 @@ local function reached(cube, measures)
   return names
 end
 
+---The leaves of some calculated measures, which stand in for facts.
+---@class cuboid.Leaves
+---@field cells_of fun(portion: cuboid.Scopes?): cuboid.Cells with a column for each; those of the whole are kept
+---@field portions fun(): cuboid.Scopes[]? where all the cells at once would be too many
+---@field reached fun(): table<string, true> the dimensions whose portions would each read the same again
+
 ---@param read cuboid.Read
 ---@param query cuboid.Query
 ---@param measures cuboid.Measure[]
----@return fun(scopes: cuboid.Scopes): cuboid.Cells cells_of with a column for each
----@return cuboid.Scopes[]? portions where all the cells at once would be too many
+---@return cuboid.Leaves
 function M.prepare(read, query, measures)
   local cube, roots, known = query.cube, {}, {}
   local held, can_sum_first = ascent.before(cube, query.fields), true
@@ -104,7 +109,13 @@ function M.prepare(read, query, measures)
     local at_leaves = { cube = cube, scopes = scopes, fields = held, memo = memo, depth = query.depth }
     return { frame = evaluate.frame(read, at_leaves, roots, true), fields = held }
   end
-  return cells_of, not can_sum_first and portions.of_cells(query, function() return reached(cube, measures) end) or nil
+  local leaves, whole = { reached = function() return reached(cube, measures) end }, nil
+  function leaves.cells_of(portion)
+    whole = whole or not portion and cells_of(query.scopes) or nil
+    return portion and cells_of(portion) or whole
+  end
+  function leaves.portions() return not can_sum_first and portions.of_cells(query, leaves.reached) or nil end
+  return leaves
 end
 
 return M
