@@ -103,8 +103,9 @@ void vector_gather(const Vector *vector, const uint32_t *rows, bool gaps, Vector
 /* Empties, in place, those of the cells from `start` to `end` that have a bit in `marks`. */
 void vector_empty_marked(const Vector *vector, const uint64_t *marks, size_t start, size_t end);
 
-/* Takes every row, in place, and gives up any room to grow. Nobody else may hold the vector. */
-bool vector_reorder(Job *job, Vector *vector, const uint32_t *rows);
+/* Takes every row, in place, and gives up any room to grow. Nobody else may hold the vector. `spare` is scratch for as
+ * many cells. */
+bool vector_reorder(Job *job, Vector *vector, const uint32_t *rows, void *spare);
 
 /* Cells to read: `count` from `start`, or those at `start + rows[i]`. */
 typedef struct Span {

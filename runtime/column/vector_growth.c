@@ -98,15 +98,13 @@ static void reorder_slim(const Job *job, Vector *vector, const Vector *copy, con
   }
 }
 
-bool vector_reorder(Job *job, Vector *vector, const uint32_t *rows) {
+bool vector_reorder(Job *job, Vector *vector, const uint32_t *rows, void *spare) {
   Vector copy = vector_view(vector, 0, vector->count);
   if (!vector_is_slim(vector)) {
-    if (!(copy.data = job_alloc(job, copy.count, vector_width(copy.type)))) return false;
-    memcpy(copy.data, vector->data, copy.count * vector_width(copy.type));
+    copy.data = memcpy(spare, vector->data, copy.count * vector_width(copy.type));
     vector_gather(&copy, rows, false, vector);
   } else if (copy.slim.width > 0) {
-    if (!(copy.slim.bytes = job_alloc(job, copy.count, copy.slim.width))) return false;
-    memcpy(copy.slim.bytes, vector->slim.bytes, copy.count * copy.slim.width);
+    copy.slim.bytes = memcpy(spare, vector->slim.bytes, copy.count * copy.slim.width);
     reorder_slim(job, vector, &copy, rows);
   }
   return vector_reserve(job, vector, vector->count);

@@ -3,7 +3,7 @@
 #include "store/cluster.h"
 #include "store/dealer.h"
 
-enum { MOST_PARTITIONS = 500, TIDY_ROWS = 1 << 19, TIDY_SORTED_ROWS = 1 << 22 };
+enum { MOST_PARTITIONS = 500, TIDY_ROWS = 1 << 19 };
 
 struct Builder {
   Shared shared;
@@ -45,37 +45,37 @@ bool builder_append(Job *job, Builder *builder, Frames batches, size_t rows_to_c
 }
 
 typedef struct Finishing {
-  Builder *builder;
+  const Outline *const *outlines;
   const int32_t *const *final_ids;
   Clustering clustering;
   Frames *segments;
-  atomic_size_t sorted_rows;
+  /* By worker, for the largest segment. Taken anew for each, it would touch all the room that their columns give up. */
+  void *scratch[WORKERS_MAX];
 } Finishing;
 
-static Vector *with_final_ids(Job *job, const Vector *provisional, const int32_t *final_ids) {
-  Vector *vector = vector_new(job, VECTOR_I32, 0, provisional->count);
-  if (!vector) return NULL;
-  int32_t *ids = vector->data;
-  vector_read_ids(provisional, vector_span(job, 0, vector->count), ids);
-  for (size_t row = 0; row < provisional->count; row++) ids[row] = final_ids[ids[row]];
-  return vector_seal(job, vector);
+/* In place, unless the ids need a wider type. */
+static bool give_final_ids(Job *job, Vector *vector, const int32_t *final_ids, const Outline *outline) {
+  VectorType needed = vector_type_for(outline->count - 1), type = needed > vector->type ? needed : vector->type;
+  if (!vector_reshape(job, vector, type, 0, vector->count)) return false;
+  for (size_t start = 0; start < vector->count; start += JOB_BLOCK_ROWS) {
+    int32_t ids[JOB_BLOCK_ROWS];
+    Span span = vector_block(job, start, vector->count);
+    vector_read_ids(vector, span, ids);
+    for (size_t i = 0; i < span.count; i++) ids[i] = final_ids[ids[i]];
+    vector_read(&(Vector){.type = VECTOR_I32, .data = ids}, vector_span(job, 0, span.count), type, 0,
+                vector_view(vector, start, span.count).data);
+  }
+  return vector_seal(job, vector) != NULL;
 }
 
 static bool finish_segment(Job *job, void *context, size_t index, int worker) {
-  (void)worker;
   Finishing *finishing = context;
-  Builder *builder = finishing->builder;
   Frame *facts = finishing->segments->items[index];
-  for (int d = 0; finishing->final_ids && d < builder->dimension_count; d++) {
+  for (int d = 0; finishing->final_ids && d < finishing->clustering.dimension_count; d++) {
     const int32_t *final_ids = finishing->final_ids[d];
-    if (final_ids &&
-        !frame_put(job, facts, builder->names[d], with_final_ids(job, facts->columns[d].vector, final_ids)))
-      return false;
+    if (final_ids && !give_final_ids(job, facts->columns[d].vector, final_ids, finishing->outlines[d])) return false;
   }
-  /* Sorting touches the room that the columns give up, which would add a fifth to the peak. */
-  size_t before = atomic_fetch_add(&finishing->sorted_rows, facts->rows);
-  if ((before + facts->rows) / TIDY_SORTED_ROWS != before / TIDY_SORTED_ROWS) memory_give_back();
-  return cluster_segment(job, &finishing->clustering, facts) != NULL;
+  return cluster_segment(job, &finishing->clustering, facts, finishing->scratch[worker]) != NULL;
 }
 
 bool builder_finish(Job *job, Builder *builder, const Outline *const *outlines, const int32_t *const *final_ids,
@@ -88,12 +88,15 @@ bool builder_finish(Job *job, Builder *builder, const Outline *const *outlines, 
   if (rows >= TIDY_ROWS) memory_give_back();
   int settled[BUILDER_MAX_DIMENSIONS] = {0};
   if (builder->time_column >= 0) settled[builder->time_column] = builder->time_depth;
-  Finishing finishing = {builder, final_ids, {.dimension_count = builder->dimension_count}, segments, 0};
+  Finishing finishing = {outlines, final_ids, {.dimension_count = builder->dimension_count}, segments, {0}};
   bool worth_sorting = largest > job->engine.block_rows;
-  if ((worth_sorting && !cluster_plan(job, &finishing.clustering, outlines, settled, builder->dimension_count, rows)) ||
-      !job_parallel(job, segments->count, rows, finish_segment, &finishing)) {
-    return false;
-  }
+  Job branch = job_branch(job);
+  if (worth_sorting)
+    (void)cluster_plan(&branch, &finishing.clustering, outlines, settled, builder->dimension_count, rows);
+  for (int w = 0; w < job_workers(job, segments->count, rows); w++)
+    finishing.scratch[w] = job_alloc(&branch, largest, CLUSTER_SCRATCH_BYTES);
+  bool finished = !job_failed(job) && job_parallel(job, segments->count, rows, finish_segment, &finishing);
+  job_end(&branch);
   if (rows >= TIDY_ROWS) memory_give_back();
-  return true;
+  return finished;
 }

@@ -96,8 +96,9 @@ static uint32_t *assign_bits(Job *job, const Outline *outline, const Tree *tree,
   return bits;
 }
 
-bool cluster_plan(Job *job, Clustering *clustering, const Outline *const *outlines, const int *settled, int count,
-                  size_t rows) {
+/* The bits belong to `keeper`. */
+static bool choose_bits(Job *job, Job *keeper, Clustering *clustering, const Outline *const *outlines,
+                        const int *settled, int count, size_t rows) {
   *clustering = (Clustering){.dimension_count = count};
   const Tree *trees[CLUSTER_MAX_DIMENSIONS];
   size_t most = (size_t)count * KEY_BITS, digit_count = 0;
@@ -125,9 +126,18 @@ bool cluster_plan(Job *job, Clustering *clustering, const Outline *const *outlin
     for (size_t i = 0; i < chosen; i++) {
       if (digits[order[i]].dimension == d) own[owned++] = digits[order[i]];
     }
-    if (owned && !(clustering->bits[d] = assign_bits(job, outlines[d], trees[d], (Digits){own, owned}))) return false;
+    if (owned && !(clustering->bits[d] = assign_bits(keeper, outlines[d], trees[d], (Digits){own, owned})))
+      return false;
   }
   return true;
+}
+
+bool cluster_plan(Job *job, Clustering *clustering, const Outline *const *outlines, const int *settled, int count,
+                  size_t rows) {
+  Job scratch = job_branch(job);
+  bool chosen = choose_bits(&scratch, job, clustering, outlines, settled, count, rows);
+  job_end(&scratch);
+  return chosen;
 }
 
 typedef struct Cutter {
@@ -212,12 +222,16 @@ bool cluster_in_blocks(Job *job, const Frame *facts, const Blocks *blocks, int d
 typedef struct Reordering {
   Frame *facts;
   const uint32_t *order;
+  uint64_t *spare; /* the first worker's */
 } Reordering;
 
 static bool reorder_column(Job *job, void *context, size_t c, int worker) {
-  (void)worker;
   const Reordering *reordering = context;
-  return vector_reorder(job, reordering->facts->columns[c].vector, reordering->order);
+  Vector *vector = reordering->facts->columns[c].vector;
+  size_t width = vector_width(vector->type);
+  void *spare =
+      worker == 0 && width <= sizeof *reordering->spare ? reordering->spare : job_alloc(job, vector->count, width);
+  return spare && vector_reorder(job, vector, reordering->order, spare);
 }
 
 static void add_key_bits(const Clustering *clustering, const Frame *facts, Span span, uint32_t *restrict keys) {
@@ -232,16 +246,15 @@ static void add_key_bits(const Clustering *clustering, const Frame *facts, Span 
   }
 }
 
-Frame *cluster_segment(Job *job, const Clustering *clustering, Frame *facts) {
+Frame *cluster_segment(Job *job, const Clustering *clustering, Frame *facts, void *scratch) {
   size_t rows = facts->rows, columns = (size_t)facts->column_count;
-  uint32_t *keys = job_zeroed(job, rows, sizeof *keys), *order = job_alloc(job, rows, sizeof *order);
-  uint32_t *spare = job_alloc(job, rows, sizeof *spare);
-  if (job_failed(job)) return NULL;
+  uint32_t *keys = memset(scratch, 0, rows * sizeof *keys), *spare = keys + rows, *order = spare + rows;
   for (size_t start = 0; start < rows; start += JOB_BLOCK_ROWS)
     add_key_bits(clustering, facts, vector_block(job, start, rows), keys + start);
   sort_short_keys(keys, rows, order, spare);
   Cutter cutter = {keys, order, job->engine.block_rows, spare, 0};
   cut(&cutter, 0, rows);
-  if (!job_parallel(job, columns, rows * columns, reorder_column, &(Reordering){facts, order})) return NULL;
-  return with_blocks(job, facts, blocks_new(job, cutter.ends, cutter.count), clustering->dimension_count);
+  const Blocks *blocks = blocks_new(job, cutter.ends, cutter.count);
+  if (!job_parallel(job, columns, rows * columns, reorder_column, &(Reordering){facts, order, scratch})) return NULL;
+  return with_blocks(job, facts, blocks, clustering->dimension_count);
 }

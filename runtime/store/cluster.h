@@ -6,7 +6,7 @@
 #include "frame/frame.h"
 #include "outline/outline.h"
 
-enum { CLUSTER_MAX_DIMENSIONS = 64 };
+enum { CLUSTER_MAX_DIMENSIONS = 64, CLUSTER_SCRATCH_BYTES = 12 };
 
 typedef struct Clustering {
   int dimension_count;
@@ -21,8 +21,9 @@ bool cluster_plan(Job *job, Clustering *clustering, const Outline *const *outlin
                   size_t rows);
 
 /* Sorts facts whose first columns are the dimensions, and gives them blocks and ranges. It does so in place, since
- * fresh memory costs more than the sort, so nobody else may hold their columns. */
-Frame *cluster_segment(Job *job, const Clustering *clustering, Frame *facts);
+ * fresh memory costs more than the sort, so nobody else may hold their columns. `scratch` has CLUSTER_SCRATCH_BYTES for
+ * each row. */
+Frame *cluster_segment(Job *job, const Clustering *clustering, Frame *facts, void *scratch);
 
 /* Gives blocks and ranges to facts that are in order already, such as those that are left of a segment. `blocks` may be
  * NULL, for any. */
