@@ -88,10 +88,12 @@ static bool grow_arrays(Job *job, Dictionary *dictionary, size_t slot_count, siz
   DictionaryArrays *arrays = dictionary->owner;
   DictionarySlot *slots = NULL;
   if (bytes > dictionary->bytes_capacity && !job_resize(job, &arrays->bytes, bytes, 1)) return false;
+  memory_prefer_small_pages(arrays->bytes); /* texts are written once, in order */
   dictionary->bytes = arrays->bytes;
   dictionary->bytes_capacity = bytes;
   if (slot_count == dictionary->slot_count) return true;
   if (!job_resize(job, &arrays->starts, slot_count / 2 + 1, sizeof(size_t))) return false;
+  memory_prefer_small_pages(arrays->starts);
   dictionary->starts = arrays->starts;
   if (!job_resize(job, &slots, slot_count, sizeof *slots)) return false;
   rehash(dictionary, job_provide(job, slots, slot_count * sizeof *slots), slot_count);

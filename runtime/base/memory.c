@@ -23,11 +23,19 @@ static size_t memory_request(Memory *memory, size_t count, size_t size, size_t f
   return is_over ? 0 : bytes;
 }
 
-void *memory_expect_filled(void *block, size_t bytes) {
+static void advise(void *block, size_t bytes, int advice) {
   size_t lead = (uintptr_t)block % PAGE; /* advice on part of a mapping would split it, and realloc must then copy */
-  if (block && bytes >= HUGE_BLOCK)
-    (void)madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
+  if (block && bytes >= HUGE_BLOCK) (void)madvise((char *)block - lead, lead + malloc_usable_size(block), advice);
+}
+
+void *memory_expect_filled(void *block, size_t bytes) {
+  advise(block, bytes, MADV_HUGEPAGE);
   return block;
+}
+
+void memory_prefer_small_pages(void *block) {
+  Header *header = (Header *)block - 1;
+  advise(header, header->bytes, MADV_NOHUGEPAGE);
 }
 
 static void *memory_record(Memory *memory, Header *header, size_t bytes, size_t former_bytes) {

@@ -37,6 +37,10 @@ void memory_free(void *block);
  * from `malloc` and its kin, and is returned. */
 void *memory_expect_filled(void *block, size_t bytes);
 
+/* Takes that back, for a block of ours. A virtual machine may have returned its free huge pages to its host, and then
+ * they cost twice as much as small ones, which it has at hand. */
+void memory_prefer_small_pages(void *block);
+
 /* Has the system provide the pages of some of a block now, which is cheaper than one by one as they are written. */
 void memory_provide(void *bytes, size_t length);
 
