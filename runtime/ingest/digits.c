@@ -165,7 +165,9 @@ void digits_read_all(bool simd, Cells cells, size_t rows, uint32_t *values) {
 }
 
 void digits_read_decimals(bool simd, Cells cells, size_t rows, char mark, int64_t *mantissas, uint8_t *scales) {
-  size_t read = simd ? read_decimals_simd(cells, rows, mark, mantissas, scales) : 0;
+  bool are_long = rows > 1 && cells_at(cells, 0).length > WORD_BYTES && cells_at(cells, rows - 1).length > WORD_BYTES &&
+                  cells_at(cells, rows / 2).length > WORD_BYTES;
+  size_t read = simd && !are_long ? read_decimals_simd(cells, rows, mark, mantissas, scales) : 0;
   memset(scales + read, DIGITS_UNREAD, rows - read);
   if (simd) read_longs_simd(cells, rows, mark, mantissas, scales);
 }

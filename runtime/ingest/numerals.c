@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { POINT = 1 << READING_POINT, COMMA = 1 << READING_COMMA };
+enum { POINT = 1 << READING_POINT, COMMA = 1 << READING_COMMA, GROUP_DIGITS = 3 };
 
 typedef struct Numerals {
   const Source *source;
@@ -162,6 +162,26 @@ SIMD_KERNEL(measure_scales, (const int64_t *mantissas, const uint8_t *scales, si
   *range = (ScaleRange){least, greatest};
 }
 
+/* '0' unless the set has just one reading. */
+static char mark_of(unsigned readings) { return readings == POINT ? '.' : readings == COMMA ? ',' : '0'; }
+
+static bool has_mark(Text cell) { return memchr(cell.bytes, '.', cell.length) || memchr(cell.bytes, ',', cell.length); }
+
+/* Once a cell has shown which mark is the decimal one, plain cells with that mark tell nothing more, and are read the
+ * quick way. Not so one such as 1,200, which fits both. Returns whether that is done. */
+static bool read_proven(const Job *job, const Numerals *numerals, size_t first, int64_t *mantissas, uint8_t *scales) {
+  const Question *question = &numerals->question;
+  char mark = mark_of(question->open & ~(question->clues ? question->clues->excluded : 0));
+  if (mark == '0') return false;
+  Cells cells = numerals->cells;
+  size_t rows = numerals->batch->rows;
+  cells.starts += first * cells.stride;
+  if (first < rows)
+    digits_read_decimals(job->engine.simd, cells, rows - first, mark, mantissas + first, scales + first);
+  for (size_t row = first; row < rows; row++) scales[row] = scales[row] == GROUP_DIGITS ? DIGITS_UNREAD : scales[row];
+  return true;
+}
+
 static Vector *read_mixed(Job *job, Numerals *numerals) {
   size_t rows = numerals->batch->rows;
   Vector *vector = vector_new(job, VECTOR_I64, 0, rows);
@@ -169,8 +189,12 @@ static Vector *read_mixed(Job *job, Numerals *numerals) {
   if (!vector || !scales) return NULL;
   int64_t *mantissas = vector->data;
   /* While the mark is not settled, each cell that has one is a clue. */
-  char mark = numerals->question.open == POINT ? '.' : numerals->question.open == COMMA ? ',' : '0';
-  digits_read_decimals(job->engine.simd, numerals->cells, rows, mark, mantissas, scales);
+  char mark = mark_of(numerals->question.open);
+  bool is_proven = mark != '0';
+  if (is_proven || rows == 0 || !has_mark(cells_at(numerals->cells, 0)))
+    digits_read_decimals(job->engine.simd, numerals->cells, rows, mark, mantissas, scales);
+  else
+    memset(scales, DIGITS_UNREAD, rows);
   const uint8_t *first = memchr(scales, DIGITS_UNREAD, rows);
   for (size_t row = first ? (size_t)(first - scales) : rows; row < rows; row++) {
     if (scales[row] != DIGITS_UNREAD) continue;
@@ -186,6 +210,7 @@ static Vector *read_mixed(Job *job, Numerals *numerals) {
       return read_wide(job, numerals, mantissas, scales);
     mantissas[row] = number.kind == NUMBER_EMPTY ? VECTOR_EMPTY_I64 : (int64_t)number.mantissa;
     scales[row] = (uint8_t)number.scale;
+    is_proven = is_proven || read_proven(job, numerals, row + 1, mantissas, scales);
   }
   ScaleRange range;
   SIMD_CHOOSE(job->engine.simd, measure_scales)(mantissas, scales, rows, &range);

@@ -44,4 +44,15 @@ describe("a column of numbers", function()
       end
     end)
   end
+
+  it("keeps the mark that an early cell proves, even where that row is rejected", function()
+    local text = "item;amount\nunknown;0,5\n" .. ("a;2,25\na;1,200\n"):rep(20)
+    local ws = cuboid.open()
+    ws:dimension("item", { members = { "a" } })
+    local cube = ws:cube("c", { dimensions = "item", measures = "amount" })
+    cube:load(files.holding(text, ".csv"), { rejects = files.holding("", ".csv") })
+    assert.equal(69, cube:get "amount")
+    local mixed = files.holding(text:gsub("unknown", "a") .. "a;2.25\n", ".csv")
+    assert.error_matches(function() cube:load(mixed, { mode = "add" }) end, '"2.25" is not written like "0,5"')
+  end)
 end)
