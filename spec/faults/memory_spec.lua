@@ -103,6 +103,16 @@ describe("running out of memory is harmless", function()
     sweep(summarized, function(ws) return ws.dimensions.store:load(rows "state city id; WA Seattle s3; OR Bend s5") end)
   end)
 
+  it("while a dataset is searched, continued and written", function()
+    sweep(workspace, function(ws)
+      local sales = ws.cubes.sales
+      local data = sales:query({ rows = { "store", "time" } }):dataset():named("store", { "s1", "s3" })
+      local periods = sales:query({ rows = "time", empty = true }):dataset()
+      local future = data:extrapolate("v", { periods = periods, history = 2, future = { 3 } })
+      return #data:outliers "v", sales:copy("v", future, "v + 1")
+    end)
+  end)
+
   for _, mode in ipairs { "add", "update" } do
     it(("while a summary follows a load in mode %q"):format(mode), function()
       sweep(summarized, function(ws) return ws.cubes.sales:load(rows "time id v; 2024-01 s1 7", { mode = mode }) end)

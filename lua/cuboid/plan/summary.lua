@@ -55,8 +55,8 @@ local function summarise(cube, from, from_facts, fields)
   end
   if #fields == 0 then return { core.group(cube.engine, from.frame, keys, values) } end
   local most = portions.allowed(cube, BUDGET_PER_COLUMN * (#keys + #values))
-  local share = most and derived.size_of(from.frame).rows / possible -- of rows to a cell, at least
-  local rows = most and possible > most and math.floor(most * math.max(share, 1))
+  -- Where the facts outnumber the possible cells, a portion may have more of them.
+  local rows = most and possible > most and math.floor(most * math.max(derived.size_of(from.frame).rows / possible, 1))
   local parts = rows and portions.of_source(cube, from, rows, { shown = fields })
   for _, part in ipairs(parts or { {} }) do
     local frame <close> = core.group(cube.engine, from.frame, keys, values, part.filters)

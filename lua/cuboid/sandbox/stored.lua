@@ -23,8 +23,10 @@ local READS = {
   cube = set_of "query get facts trace explain summaries fields advise partitions",
   dimension = set_of "member members",
   scenario = set_of "diff",
-  grid = set_of [[records csv json markdown text describe layout request script
+  grid = set_of [[records csv json markdown text describe layout request script dataset
     drill up expand collapse pivot slice unslice sort top page with through]],
+  dataset = set_of [[compute filter keep sort numbered rank group join named leaves parts outliers extrapolate
+    value rows grid]],
   cells = set_of "rollup compute filter select combine records",
   leaves = set_of "current every formula",
   shape = set_of "compute filter",
@@ -36,7 +38,7 @@ local DEFINES = {
   scenario = set_of "scenario",
 }
 
-local PURE_FUNCTIONS = set_of "path own all npv irr depreciation extrapolate format clock"
+local PURE_FUNCTIONS = set_of "path own all npv irr depreciation extrapolate p_value format clock"
 
 ---@return table cuboid the module as a stored script has it
 local function module()
