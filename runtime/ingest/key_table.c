@@ -139,8 +139,8 @@ void key_table_clear(KeyTable *table) {
 
 static bool may_widen(const KeyTable *table) { return table->count <= FEW_KEYS; }
 
-bool key_table_takes(const KeyTable *table, Text key) {
-  return fits(table, key) || (may_widen(table) && key.length <= KEY_TABLE_LONGEST);
+bool key_table_takes(const KeyTable *table, Text text) {
+  return fits(table, text) || (may_widen(table) && text.length <= KEY_TABLE_LONGEST);
 }
 
 static void fill_slot(KeyTable table, KeyWord *slot, const Key *key, int32_t id) {
@@ -168,7 +168,7 @@ bool key_table_reserve(Job *job, KeyTable *table, size_t count, size_t longest) 
   KeyTable grown = table->slots ? *table : (KeyTable){.words = 2, .slot_bits = FIRST_SLOT_BITS};
   while (may_widen(table) && grown.words < MOST_WORDS && longest_for(grown.words) < longest) grown.words *= 2;
   while ((size_t)1 << grown.slot_bits < slots_for(table->count + count)) grown.slot_bits++;
-  if (grown.words == table->words && grown.slot_bits == table->slot_bits) return true;
+  if (table->slots && grown.words == table->words && grown.slot_bits == table->slot_bits) return true;
   size_t bytes = grown.words * WORD_BYTES << grown.slot_bits;
   grown.block = NULL;
   if (!job_resize(job, &grown.block, bytes + CACHE_LINE, 1)) return false;

@@ -22,19 +22,19 @@ typedef struct KeyTable {
 void key_table_clear(KeyTable *table);
 
 /* A table is widened for a longer key only while it is small. */
-bool key_table_takes(const KeyTable *table, Text key);
+bool key_table_takes(const KeyTable *table, Text text);
 
 /* Makes room for that many more keys, of up to `longest` bytes where it takes those. */
 bool key_table_reserve(Job *job, KeyTable *table, size_t count, size_t longest);
 
 /* For a key that it takes. One that it has already keeps its id. */
-bool key_table_add(Job *job, KeyTable *table, Text key, int32_t id);
+bool key_table_add(Job *job, KeyTable *table, Text text, int32_t id);
 
 /* Brings from memory what adding the key will soon read. */
-void key_table_fetch(const KeyTable *table, Text key);
+void key_table_fetch(const KeyTable *table, Text text);
 
 /* The id, or -1. */
-int32_t key_table_find(const KeyTable *table, Text key);
+int32_t key_table_find(const KeyTable *table, Text text);
 
 /* Likewise for each row whose id is still negative. */
 void key_table_find_all(const KeyTable *table, bool simd, Cells cells, size_t rows, int32_t *ids);

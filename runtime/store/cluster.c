@@ -100,7 +100,7 @@ static uint32_t *assign_bits(Job *job, const Outline *outline, const Tree *tree,
 static bool choose_bits(Job *job, Job *keeper, Clustering *clustering, const Outline *const *outlines,
                         const int *settled, int count, size_t rows) {
   *clustering = (Clustering){.dimension_count = count};
-  const Tree *trees[CLUSTER_MAX_DIMENSIONS];
+  const Tree *trees[CLUSTER_MAX_DIMENSIONS] = {0};
   size_t most = (size_t)count * KEY_BITS, digit_count = 0;
   Digit *digits = job_alloc(job, most, sizeof *digits);
   uint64_t *priority = job_alloc(job, most, sizeof *priority);
@@ -126,8 +126,8 @@ static bool choose_bits(Job *job, Job *keeper, Clustering *clustering, const Out
     for (size_t i = 0; i < chosen; i++) {
       if (digits[order[i]].dimension == d) own[owned++] = digits[order[i]];
     }
-    if (owned && !(clustering->bits[d] = assign_bits(keeper, outlines[d], trees[d], (Digits){own, owned})))
-      return false;
+    if (!trees[d] || owned == 0) continue;
+    if (!(clustering->bits[d] = assign_bits(keeper, outlines[d], trees[d], (Digits){own, owned}))) return false;
   }
   return true;
 }

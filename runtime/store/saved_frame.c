@@ -105,9 +105,8 @@ static Frame *at_full_width(Job *job, const Frame *frame) {
   return copy;
 }
 
-Frame *saved_frame_write(Job *job, Container *container, const Frame *given, ChunkRun *directory) {
-  const Frame *frame = at_full_width(job, given);
-  if (!frame) return NULL;
+Frame *saved_frame_write(Job *job, Container *container, const Frame *frame, ChunkRun *directory) {
+  if (!(frame = at_full_width(job, frame))) return NULL;
   const Blocks *blocks = blocks_for_paging(job, frame);
   ChunkRun *runs = job_zeroed(job, (size_t)frame->column_count, sizeof *runs);
   BlobWriter *writer = blob_writer(job);
