@@ -54,6 +54,14 @@ describe("unusual cells", function()
     assert.equal(6, #unusual(cube, { against = "history" }))
   end)
 
+  it("take no measure from siblings that are at zero", function()
+    local opening = { s1 = 0, s2 = 0, s3 = 0.001 }
+    local cube = shops(2, function(v, shop, time) return time == "2021-01" and opening[shop] or v end)
+    local found = unusual(cube, {})
+    table.sort(found)
+    assert.same({ "s1 2021-01", "s2 2021-01", "s3 2021-01" }, found)
+  end)
+
   it("include a missing value on request", function()
     local cube = shops(3, function(v, shop, time) return (shop ~= "s3" or time ~= "2022-09") and v or nil end)
     assert.same({}, unusual(cube, {}))

@@ -64,15 +64,15 @@ local MEDIAN_OF_OTHERS = [[
   else ((if place <= count // 2 then b else a) + (if place <= count // 2 + 1 then c else b)) / 2]]
 
 ---Gives each cell a `factor` for what its siblings did in that period: the median of their values over their own
----medians.
+---medians. Only ratios above zero count, since zeros can bring the median so near to zero that every value looks huge.
 ---@param cells cuboid.Dataset
 ---@param by string[]
 ---@param time string
 ---@return cuboid.Dataset
 function M.with_factors(cells, by, time)
   local family = table.move(by, 1, #by - 1, 1, { [#by] = time })
-  local ratios =
-    cells:keep({ "value" }):join(cells:group(by, { usual = "median(value)" })):compute("ratio", "value / usual")
+  local ratios = cells:keep({ "value" }):join(cells:group(by, { usual = "median(value)" }))
+  ratios = ratios:compute("ratio", "if value / usual > 0 then value / usual")
   ratios = ratios:keep({ "ratio" }):rank("place", "ratio", { by = family, ties = "first" })
   ratios = ratios:join(ratios:group(family, { count = "count(ratio)" }))
   local middles = ratios:filter("abs(place - count // 2 - 1) <= 1"):group(family, {
@@ -81,7 +81,7 @@ function M.with_factors(cells, by, time)
     c = "max(if place == count // 2 + 2 then ratio)",
   })
   local factors = ratios:join(middles):compute("factor", MEDIAN_OF_OTHERS)
-  factors = factors:compute("factor", "if count > fewest and factor > 0 then factor else 1", { fewest = FEWEST_OTHERS })
+  factors = factors:compute("factor", "if count > fewest then factor else 1", { fewest = FEWEST_OTHERS })
   return cells:join(factors:keep { "factor" })
 end
 
