@@ -36,12 +36,49 @@ static int least_depth(const ListingColumn *field, const CrosstabAxis *rows) {
   return least;
 }
 
+static bool is_under(const Outline *outline, int32_t member, int32_t ancestor) {
+  while (member >= 0) {
+    member = outline_parent(outline, 0, member);
+    if (member == ancestor) return true;
+  }
+  return false;
+}
+
+static bool begins_group(const Listing *listing, int field, uint32_t record, uint32_t before) {
+  for (int outer = 0; outer < field; outer++) {
+    const Vector *ids = listing->columns[outer].vector;
+    if (vector_id(ids, record) != vector_id(ids, before)) return true;
+  }
+  return false;
+}
+
+/* A row is indented only under its ancestors, so that one whose parent has no row is not taken for a stranger's child.
+ * A page that begins deep in the tree keeps its depth until a shallower row comes. */
+static int *tree_indents(Job *job, const Listing *listing, int field, const CrosstabAxis *rows) {
+  const ListingColumn *column = &listing->columns[field];
+  int *indents = job_zeroed(job, rows->shown, sizeof(int));
+  if (!indents) return NULL;
+  int32_t ancestors[OUTLINE_MAX_DEPTH + 1];
+  int count = 0, margin = INT_MAX, least = least_depth(column, rows);
+  for (size_t row = 0; row < rows->shown; row++) {
+    int32_t id = vector_id(column->vector, rows->records[row]);
+    if (row > 0 && begins_group(listing, field, rows->records[row], rows->records[row - 1])) count = 0;
+    if (id < 0) continue;
+    int32_t member = listing_member(column, id);
+    while (count > 0 && !is_under(column->outline, member, ancestors[count - 1])) count--;
+    if (count == 0 && listing_depth(column, id) - least < margin) margin = listing_depth(column, id) - least;
+    indents[row] = margin + count;
+    ancestors[count++] = member;
+  }
+  return indents;
+}
+
 bool exhibit_arrange_first(Job *job, Exhibit *exhibit, size_t rows, size_t columns) {
   const Listing *listing = &exhibit->listing;
   exhibit->measures = listing->column_count - listing->fields;
   exhibit->decimals = job_zeroed(job, (size_t)exhibit->measures, sizeof(int));
-  exhibit->shallowest = job_zeroed(job, (size_t)listing->row_fields, sizeof(int));
-  if (!exhibit->decimals || !exhibit->shallowest) return false;
+  exhibit->indents = job_zeroed(job, (size_t)listing->row_fields, sizeof(int *));
+  if (!exhibit->decimals || !exhibit->indents) return false;
   if (listing->records == 0) {
     exhibit->figure_columns = listing->row_fields == listing->fields ? (size_t)exhibit->measures : 0;
     return true;
@@ -54,8 +91,9 @@ bool exhibit_arrange_first(Job *job, Exhibit *exhibit, size_t rows, size_t colum
     if (!measure->style) exhibit->decimals[m] = suitable_decimals(exhibit, measure->vector);
   }
   for (int field = 0; field < listing->row_fields; field++) {
-    if (exhibit->is_tree[field])
-      exhibit->shallowest[field] = least_depth(&listing->columns[field], &exhibit->crosstab.rows);
+    if (!exhibit->is_tree[field]) continue;
+    exhibit->indents[field] = tree_indents(job, listing, field, &exhibit->crosstab.rows);
+    if (!exhibit->indents[field]) return false;
   }
   return true;
 }
@@ -79,7 +117,7 @@ static ExhibitHeading heading_of(const Exhibit *exhibit, const CrosstabAxis *axi
   Text text = names && names[position].bytes ? names[position] : listing_text(&exhibit->listing, field, id);
   bool indented = field < exhibit->listing.row_fields && exhibit->is_tree[field];
   return (ExhibitHeading){text.length ? text : text_of("(blank)"), false,
-                          indented ? listing_depth(column, id) - exhibit->shallowest[field] : 0};
+                          indented ? exhibit->indents[field][position] : 0};
 }
 
 ExhibitHeading exhibit_row_heading(const Exhibit *exhibit, size_t row, int field) {

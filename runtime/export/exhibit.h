@@ -19,8 +19,8 @@ typedef struct Exhibit {
   int measures;
   size_t rows;
   size_t figure_columns;
-  int *decimals;   /* by measure, for those that have no format */
-  int *shallowest; /* by field of the rows: the depth that is not indented */
+  int *decimals; /* by measure, for those that have no format */
+  int **indents; /* by field of the rows: NULL, or a tree's by row */
 
   const Text **names; /* NULL, or by field: NULL, or by position: one that has bytes replaces the label */
 } Exhibit;

@@ -1,6 +1,7 @@
 local core = require "cuboid.core"
 local cuboid = require "cuboid"
 local outlets = require "spec.fixtures.outlets"
+local tables = require "spec.fixtures.tables"
 
 local function widths(text)
   local least, most = math.huge, 0
@@ -81,6 +82,14 @@ describe("a table", function()
   it("indents a tree", function()
     local text = tostring(ledger:query { rows = "account" })
     assert.matches("\nProfit +75\n  Sales +100\n    Web +70\n", text)
+  end)
+
+  it("indents no member under a stranger, where its parent has no row", function()
+    local source = tables.rows "id up sign; Profit _ +; Sales Profit +; Counts _ +; Staff Counts ~"
+    ws:dimension("line", { source = source, key = "id", parent = "up", sign = "sign" })
+    local lines = ws:cube("lines", { dimensions = "line", measures = "n" })
+    lines:load(tables.rows "id n; Sales 7; Staff 2")
+    assert.matches("\nProfit +7\n  Sales +7\nStaff +2$", tostring(lines:query { rows = "line" }))
   end)
 
   it("aligns wide and combining characters", function()
