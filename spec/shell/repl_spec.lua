@@ -160,6 +160,19 @@ describe("the REPL from a pipe", function()
     assert.same({ "nil\n7\n", 1 }, { result.out, select(2, result.err:gsub("error:", "")) })
   end)
 
+  it("saves findings as the call that made them, and no entry that a file refused", function()
+    assert.equal(0, repl("sales.csv", ".save shop.cuboid").status)
+    local result = repl(
+      "shop.cuboid",
+      [[sales:calc("wrong", "nothing + 1")
+        print "MARK"
+        cuboid.correlation { cube = sales, by = "city" }
+        .save s.lua]]
+    )
+    assert.same({ status = 0, out = last_table(result.out), err = "" }, folder:run "cuboid run s.lua")
+    assert.not_matches("wrong", folder:read "s.lua")
+  end)
+
   it("keeps the cubes of an earlier workspace, and goes on from a script's last table", function()
     local input = '.rows city\n.save s.lua\nws = cuboid.open()\nprint "MARK"\nsales:get("row_count", {})'
     assert.equal("288\n", last_table(repl("sales.csv", input).out))

@@ -62,6 +62,10 @@ local function statement_of(session, entry, first_value, has_changed)
   return is_statement and not only_looks and entry.code or nil
 end
 
+---@param entry cuboid.Entry
+---@return boolean
+local function is_temporary(entry) return entry.code:find "temporary%s*=%s*true" ~= nil end
+
 ---@param session cuboid.Session
 ---@param entry cuboid.Entry
 ---@param outcome table what xpcall returned
@@ -71,7 +75,7 @@ local function note(session, entry, outcome, has_changed)
   local statement = statement_of(session, entry, outcome[1] and outcome[2] or nil, has_changed)
   if not statement or not (outcome[1] or has_changed) then return end
   -- A file has kept the change, so making it again would count it twice.
-  if has_changed and session.workspace.path and not entry.code:find "temporary%s*=%s*true" then
+  if has_changed and session.workspace.path and not is_temporary(entry) then
     return transcript:mention("The file has this already:", entry.code)
   end
   if not outcome[1] and tostring(outcome[2]):find "interrupted$" then
@@ -106,7 +110,10 @@ function M.run(session, entry)
     local has_committed = entry.is_expression == true and last_commit ~= commit
     -- The script only reads the file, which would refuse even a write that changes nothing.
     local has_written = outcome[1] and last_writes ~= writes
-    note(session, entry, outcome, shared.version ~= version or has_committed or has_written)
+    local has_changed = shared.version ~= version or has_committed or has_written
+    -- Rolling back moves the version too, but a file tells whether anything was kept.
+    local is_refused = not outcome[1] and commit ~= nil and last_commit == commit and not is_temporary(entry)
+    note(session, entry, outcome, has_changed and not is_refused)
     session:bind_cubes()
   end)
   if not outcome[1] then error(outcome[2], 0) end

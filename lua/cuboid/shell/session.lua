@@ -79,7 +79,11 @@ end
 ---@param view cuboid.ShownGrid
 ---@return string? expression that makes its grid again
 function Session:code_of(view)
-  local is_spelt, code = pcall(view.grid.script, view.grid, view.grid.cube and self:global_of(view.grid.cube))
+  local cube = view.grid.cube
+  local global = cube and self:global_of(cube)
+  -- Findings and the like are in a cube of their own, which no script could name.
+  if cube and not global and cube.workspace ~= self.workspace.shared then return view.code end
+  local is_spelt, code = pcall(view.grid.script, view.grid, global)
   return is_spelt and code or view.code
 end
 
