@@ -67,6 +67,7 @@ describe("cuboid query", function()
   it("keeps what a script prints out of the answer", function()
     local result = folder:run "cuboid query model.lua --cube b --scenario base --scenario up --format csv"
     assert.same({ status = 0, out = "scenario,m\nbase,2\nup,6\n", err = "chatter\nmore\nyet more\n" }, result)
+    assert.same(result, folder:run "cuboid query model.lua --cube b --scenario base,up --format csv")
   end)
 
   it("refuses a bad row, unless it has a file for rejects", function()

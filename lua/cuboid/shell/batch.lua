@@ -41,6 +41,19 @@ local function cube_of(workspace, options)
   return workspace.cubes[name] or check.unknown(file, "cube", name, names)
 end
 
+---@param workspace cuboid.Workspace
+---@param texts string[] each a scenario's name, or else several with commas between
+---@return string[]?
+local function scenarios_of(workspace, texts)
+  local names = {}
+  for _, text in ipairs(texts) do
+    for _, name in ipairs(workspace.scenarios[text] and { text } or phrases.split(text, ",")) do
+      names[#names + 1] = workspace.scenarios[name] and name or phrases.unquoted(name)
+    end
+  end
+  return names[1] and names
+end
+
 ---@param cube cuboid.Cube
 ---@param options table
 ---@return table
@@ -63,7 +76,6 @@ local function request_of(cube, options)
     top = options.top and (tonumber(options.top) or options.top),
     totals = options.totals,
     empty = options.empty,
-    scenarios = options.scenario[1] and options.scenario,
   }
 end
 
@@ -99,7 +111,9 @@ function M.query(options)
     local name, formula = phrases.equation(text)
     cube:calc(name, formula, { temporary = true })
   end
-  write(cube:query(request_of(cube, options)), options)
+  local request = request_of(cube, options)
+  request.scenarios = scenarios_of(opened.workspace, options.scenario)
+  write(cube:query(request), options)
 end
 
 ---@param options table
