@@ -248,7 +248,8 @@ static bool describe(Draft *draft, int field, const DraftColumn *column, int32_t
   }
   if (former == value) return true;
   return table_fail(
-      draft->job, draft->table, row, "column %s: %s has two values, %s here and %s at %s; make them agree",
+      draft->job, draft->table, row,
+      "column %s: %s has two values, %s here and %s at %s; make them agree, or use a key that tells them apart",
       TEXT_QUOTED(text_of(column->cells->name)), TEXT_QUOTED(outline_key(outline, member)),
       TEXT_QUOTED(table_cell(column->cells, row)), TEXT_QUOTED(table_cell(column->cells, (size_t)earlier)),
       table_place(draft->table, (size_t)earlier, row).string);

@@ -32,6 +32,10 @@ static void say_members(Message *message, const Outline *outline, Members member
   for (size_t i = 0; i < members.count && i < MEMBERS_LISTED; i++) {
     if (i > 0) say(message, ", ");
     say_path(message, outline, members.ids[i]);
+    /* Keys that are mere numbers do not tell which is meant. */
+    int32_t parent = outline_parent(outline, outline_home(outline, members.ids[i]), members.ids[i]);
+    if (parent >= 0 && !text_equal(outline_label(outline, parent), outline_key(outline, parent)))
+      say(message, " under %s", TEXT_QUOTED(outline_label(outline, parent)));
   }
   if (members.count > MEMBERS_LISTED) say(message, " and %zu more", members.count - MEMBERS_LISTED);
 }

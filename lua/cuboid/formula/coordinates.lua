@@ -15,6 +15,13 @@ function M.attribute_of(resolver, node)
   local name = node.owner .. "." .. node.name
   if not (cube.field_named[name] or {}).attribute then
     if cube.workspace.cubes[node.owner] then return nil end
+    if cube.field_named[name] then
+      check.fail(
+        "%s: %s is a level, and a formula reads only attributes; make its column an attribute too",
+        resolver.what,
+        check.quote(name)
+      )
+    end
     check.unknown(
       resolver.what .. ": " .. axis.dimension.title,
       "attribute",

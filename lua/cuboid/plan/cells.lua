@@ -235,10 +235,14 @@ function M.describe(held, frame, row)
   local parts = {}
   for i, field in ipairs(held) do
     local outline, id = field.axis.dimension.outline, frame:value(field.name, row) --[[@as integer]]
-    parts[i] = ("%s = %s"):format(
-      field.name,
-      check.quote(field.attribute and outline:value(field.attribute, id) or outline:member(id))
-    )
+    local key, label
+    if field.attribute then
+      key = outline:value(field.attribute, id)
+    else
+      key, label = outline:member(id)
+    end
+    local aside = label and label ~= key and (" (%s)"):format(check.quote(label)) or ""
+    parts[i] = ("%s = %s%s"):format(field.name, check.quote(key), aside)
   end
   return #parts > 0 and "at " .. table.concat(parts, ", ") or "in the cell that was asked for"
 end
