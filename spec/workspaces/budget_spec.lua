@@ -91,6 +91,18 @@ describe("within a small budget", function()
     end)
   end
 
+  it("a plan by an attribute reads formulas in the period that where names", function()
+    local plan = { { "time", "sum" }, { "item", "sum", weight = "before" } }
+    for _, cube in ipairs { whole, cut } do
+      cube:calc("before", 'ago(v, "month")', { temporary = true })
+      cube:calc("weighed", "v", { at = "leaves", plan = plan, temporary = true })
+    end
+    for _, where in ipairs { { time = "2024-02" }, {} } do
+      local request = { rows = "time.weekday", measures = "weighed", where = where }
+      assert_alike(whole:query(request):records(), cut:query(request):records(), "weighed")
+    end
+  end)
+
   it("a summary is built in portions, and an index takes a quarter at most", function()
     local request = { rows = { "time.month", "item" }, measures = "v" }
     local wanted = { { "time", "item" }, { "time.month", "item" } }

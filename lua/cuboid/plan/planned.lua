@@ -78,6 +78,21 @@ local function kept_by_function(query, wanted, prepare_part)
   return course and not course.is_inspected and course.kept or nil
 end
 
+---Where an axis has only attributes of a dimension, `where` says which member or period a cell is. Steps and the
+---formulas that they read depend on that, and a portion's selection would say otherwise.
+---@param wanted cuboid.Field[]
+---@return cuboid.Field[] fields of the dimensions that have a level among them
+local function placed_by_levels(wanted)
+  local has_level, placed = {}, {}
+  for _, field in ipairs(wanted) do
+    has_level[field.axis] = has_level[field.axis] or not field.attribute
+  end
+  for _, field in ipairs(wanted) do
+    placed[#placed + 1] = has_level[field.axis] and field or nil
+  end
+  return placed
+end
+
 ---@param query cuboid.Query
 ---@param measure cuboid.Measure
 ---@param leaves cuboid.Leaves?
@@ -96,7 +111,8 @@ function M.prepare(query, measure, leaves, read)
   local function portions_for(wanted)
     if not rows then return for_speed or nil end
     local kept = steps and stepped(cube, steps) or kept_by_function(query, wanted, prepare_part)
-    return kept and portions.of(query, rows, portions.apart_from(leaves, { kept = kept, shown = wanted }))
+    local cutting = { kept = kept, shown = placed_by_levels(wanted) }
+    return kept and portions.of(query, rows, portions.apart_from(leaves, cutting))
   end
   return portions.prepare(query, measure, portions_for, prepare_part)
 end
