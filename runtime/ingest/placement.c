@@ -2,6 +2,7 @@
 
 #include "base/date.h"
 #include "ingest/dates.h"
+#include "ingest/quantities.h"
 #include "ingest/totals.h"
 
 /* Times of day can give a time dimension a new key in every row, so what is remembered of existing members is bounded.
@@ -234,7 +235,7 @@ static const Outline *add_members(Job *job, const Placement *placement, const So
   const LoadAxis *axis = &placement->axis;
   Table *arrivals = placement->arrivals.table;
   Job branch = job_branch(job);
-  bool fit = dates_normalise(&branch, source, arrivals);
+  bool fit = dates_normalise(&branch, source, arrivals) && quantities_normalise(&branch, source, arrivals);
   for (int p = 0; fit && p < axis->part_count; p++) {
     if (axis->parts[p].level < 0) continue;
     fit = (!source->may_have_totals || totals_refuse_subtotals(&branch, arrivals, &arrivals->columns[p])) &&

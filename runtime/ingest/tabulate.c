@@ -2,6 +2,7 @@
 
 #include "ingest/dates.h"
 #include "ingest/key_cache.h"
+#include "ingest/quantities.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -109,7 +110,8 @@ Table *tabulate_source(Job *job, Source *source, const TabulatedColumn *columns,
   do {
     if (!source_next(job, source, &tabulation.batches) || !add_batches(job, source, &tabulation)) return NULL;
   } while (tabulation.batches.count);
-  return dates_normalise(job, source, tabulation.table) ? tabulation.table : NULL;
+  Table *table = tabulation.table;
+  return dates_normalise(job, source, table) && quantities_normalise(job, source, table) ? table : NULL;
 }
 
 bool tabulate_replace(Job *job, const Table *table, TableColumn *column, const Text *replacements) {

@@ -173,7 +173,7 @@ function M.numeric_texts(field)
     texts[code + 1] = outline:value(field.attribute, code)
     if texts[code + 1] ~= "" and not number_in(texts[code + 1]) then
       check.fail(
-        "%s is used as a number, but has the value %s; correct it",
+        "%s is used as a number, but has the value %s; correct it, or load it with the file option decimal or missing",
         check.quote(field.name),
         check.quote(texts[code + 1])
       )
