@@ -119,6 +119,13 @@ describe("a parent's own leaf", function()
     assert.equal(2 * (10 - 1 + 2), ledger:get("scaled", {}))
   end)
 
+  it("is not cleared by a spread whose total would then change its sign", function()
+    budget:load(rows "id b; all 10; rent 5")
+    local function spread() budget:spread("b", BUT_FUEL, 7, { basis = 'ledger.v[year = "past"]' }) end
+    assert.error_matches(spread, "changes its total's signs")
+    assert.equal(10 - 5, budget:get("b", BUT_FUEL))
+  end)
+
   it("is no period of a spread", function()
     ws:calendar("time", { from = "2024-01-01", to = "2024-03-31", grain = "month" })
     local plan = ws:cube("plan", { dimensions = "time", measures = "x" })

@@ -15,6 +15,14 @@ local function dimension_of(cube, call)
   return view.dimension
 end
 
+local function check_own_leaves(cube, view, other_view)
+  for _, member in ipairs(places.own_leaves(cube, view)) do
+    if not other_view.has[views.at_grain(other_view, member)] then
+      verdict.unsettled "an own leaf in a hierarchy that one of two cubes lacks"
+    end
+  end
+end
+
 local function check_other_view(job, ours, other, theirs, at_leaves)
   for _, choice in pairs(ours.grain ~= theirs.grain and not at_leaves and job.query.choices or {}) do
     if not next(choice.set) then verdict.unsettled "whether grains are checked where there is no cell" end
@@ -25,11 +33,8 @@ local function check_other_view(job, ours, other, theirs, at_leaves)
       verdict.unsettled "a level that the other cube's leaves do not nest in"
     end
   end
-  for _, member in ipairs(ours.grain ~= theirs.grain and places.own_leaves(other, theirs) or {}) do
-    if not ours.has[views.at_grain(ours, member)] then
-      verdict.unsettled "an own leaf in a hierarchy that this cube lacks"
-    end
-  end
+  check_own_leaves(other, theirs, ours)
+  check_own_leaves(job.query.cube, ours, theirs)
 end
 
 local function check_other_cube(job, other, at_leaves)
@@ -41,20 +46,23 @@ local function check_other_cube(job, other, at_leaves)
 end
 
 local function check_tree(job, cube, tree, at_leaves)
+  local elsewhere = lists.with(job, "is_elsewhere", true)
   for _, input in ipairs(traits.inputs(tree)) do
     local kind = input[1]
     if kind == "call" and not at_leaves and job.is_mixed[dimension_of(cube, input)] then
-      local decline = cube == job.query.cube and verdict.refuse or verdict.unsettled -- another may be coarser
+      -- Other coordinates, a coarser cube or a calculated member may leave the call only one of them.
+      local view = views.field(cube, dimension_of(cube, input).name).view
+      local decline = (job.is_elsewhere or job.query.choices[view].derived) and verdict.unsettled or verdict.refuse
       decline "levels of two hierarchies are on the axes"
     elseif kind == "call" or kind == "at" then
-      check_tree(job, cube, kind == "call" and input[3][1] or input[2], at_leaves)
+      check_tree(elsewhere, cube, kind == "call" and input[3][1] or input[2], at_leaves)
     else
       local owner = kind == "name" and cube or cube.workspace.cubes[input[2]]
       local measure = owner and owner.measures[input[#input]]
       if owner and owner ~= job.query.cube then check_other_cube(job, owner, at_leaves) end
       if measure and measure.tree and not job.seen[at_leaves][measure] then
         job.seen[at_leaves][measure] = true
-        check_tree(job, owner, measure.tree, at_leaves or measure.at_leaves)
+        check_tree(owner == cube and job or elsewhere, owner, measure.tree, at_leaves or measure.at_leaves)
       end
     end
   end

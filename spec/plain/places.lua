@@ -120,12 +120,14 @@ end
 ---Reads a set of members that no request named. Plans can tell whether it is a leaf and which hierarchy it follows,
 ---and the manual says neither, so every reading must agree.
 ---@param read fun(group: table): table?
-function M.read_set(cube, view, set, read)
-  local members = lists.filter(view.members, function(member) return set[member] end)
-  local readings = M.remembered(cube, view, "set " .. table.concat(lists.pluck(members, "age"), ","), function()
+---@param member table? the cell's, where the set is that or a part of it
+function M.read_set(cube, view, set, read, member)
+  local members = lists.filter(view.members, function(each) return set[each] end)
+  local key = ("set %p %s"):format(member, table.concat(lists.pluck(members, "age"), ","))
+  local readings = M.remembered(cube, view, key, function()
     local found = {}
     for _, hierarchy in ipairs(view.dimension.hierarchies) do
-      local group = groups.of(cube, view, { set = set, entries = 1, filters = true }, {})[1]
+      local group = groups.of(cube, view, { set = set, entries = 1, filters = true, member = member }, {})[1]
       group.hierarchy, found[#found + 1] = hierarchy, group
     end
     found[#found + 1] = #members == 1 and M.leaf(cube, view, members[1]) or nil

@@ -127,8 +127,8 @@ local function read_matching(place, other, theirs, read)
   end
   if not (ours.levels[theirs.grain] or theirs.levels[ours.grain]) then verdict.unsettled "grains that do not nest" end
   if ours.levels[theirs.grain] then check_nesting(ours, theirs, group) end
-  local member = not ours.levels[theirs.grain] and places.member_of(ours, group)
-  if member and ours.is_leaf[member] then return read(places.whole(other, theirs, member)) end
+  local member, stands_in = table.unpack(verdict.try(function() return { places.member_of(ours, group) } end) or {})
+  if theirs.levels[ours.grain] and ours.is_leaf[member] then return read(places.whole(other, theirs, member)) end
   local set = places.remembered(other, theirs, group, function()
     local found = ours.levels[theirs.grain] and in_coarser(place.cube, ours, theirs, group)
       or selection.under(theirs, real_leaves(ours, group.members))
@@ -137,7 +137,7 @@ local function read_matching(place, other, theirs, read)
     end
     return found
   end)
-  return places.read_set(other, theirs, set, read)
+  return places.read_set(other, theirs, set, read, not stands_in and theirs.has[member] and member or nil)
 end
 
 ---@param fixed table<table, table> the groups that coordinates give

@@ -16,6 +16,7 @@ local function parts_by_member(slice, view)
   local group, children, parts = slice.groups[view], {}, {}
   if slice.omits or group.hierarchy ~= view.hierarchy then verdict.unsettled "which children share a parent's part" end
   local function each_step(leaf, visit)
+    if not outline.holds(view.hierarchy, leaf) then return visit(outline.TOP, leaf) end
     for _, member in ipairs(outline.path(view.hierarchy, leaf)) do
       visit(member.parents[view.hierarchy], member)
     end

@@ -31,7 +31,8 @@ local function sibling_values(call)
   for member in pairs(reach.of_all(cube, call.view, cube:all_measures())) do
     if not outline.holds(hierarchy, member) then verdict.unsettled "the siblings of a member of another hierarchy" end
     if member == parent and not call.view.dimension.is_parent_child then
-      verdict.unsettled "whether a hidden leaf is a sibling"
+      if not places.is_leaf(cube, call.view, parent) then verdict.unsettled "whether another cube's own leaf ranks" end
+      others[1] = read(places.leaf(cube, call.view, parent))
     end
   end
   for _, sibling in ipairs(outline.children(hierarchy, parent)) do

@@ -7,6 +7,7 @@ local layers = require "cuboid.plan.layer"
 local shapes = require "cuboid.write.shape"
 local slices = require "cuboid.plan.slices"
 local steps = require "cuboid.plan.step"
+local transactions = require "cuboid.write.transaction"
 local trees = require "cuboid.formula.tree"
 local where = require "cuboid.plan.where"
 local writes = require "cuboid.write.cells"
@@ -222,6 +223,37 @@ local function spread_over(job, shape, current, scopes, amount)
   return writes.replacing(cube, free, new)
 end
 
+---A filter is signed up to its leaves' common ancestor, which moves if a parent gains or loses its own leaf.
+---@param cube cuboid.Cube
+---@param totals cuboid.Scopes[] those that must read back
+---@param write fun(): integer
+---@return integer written
+local function under_same_signs(cube, totals, write)
+  local depends_on_facts = false
+  local function tops()
+    local found = {}
+    for _, scopes in ipairs(totals) do
+      for _, scope in ipairs(scopes) do
+        local function leaves()
+          depends_on_facts = true
+          return where.leaves(cube, scope.axis, scope)
+        end
+        found[#found + 1] = scope.axis.dimension.outline:signed() and (where.top(cube, scope, leaves) or -1) or nil
+      end
+    end
+    return table.concat(found, " ")
+  end
+  local before = tops()
+  if not depends_on_facts then return write() end
+  return transactions.run(cube.workspace, true, function()
+    local written = write()
+    if tops() ~= before then
+      check.fail "the spread would add or clear a parent's own leaf, which changes its total's signs; name one member"
+    end
+    return written
+  end)
+end
+
 ---@param cube cuboid.Cube
 ---@param name string
 ---@param slice table
@@ -275,7 +307,8 @@ function M.spread(cube, name, slice, amount, options)
   for _, hold in ipairs(above) do
     written = keep_total(job, hold, written)
   end
-  return writes.write(cube, measure, written, is_whole and extent or nil)
+  local function write() return writes.write(cube, measure, written, is_whole and extent or nil) end
+  return repeats and write() or under_same_signs(cube, job.frozen, write)
 end
 
 ---@param cube cuboid.Cube

@@ -14,6 +14,7 @@ M.VALUE = "\1term"
 
 ---@class cuboid.Context
 ---@field query cuboid.Query its fields are essential
+---@field leaves fun(axis: cuboid.Axis): core.Selection? the formula's selected ones, unless they are the cube's
 ---@field value fun(query: cuboid.Query, tree: cuboid.Tree): core.Frame a frame of the query's fields and VALUE
 
 ---What a term gives the cells of a formula.

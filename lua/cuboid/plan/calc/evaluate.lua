@@ -81,20 +81,22 @@ local function context_of(read, query, sheet, moved)
       or M.frame(read, other, { { name = contexts.VALUE, tree = tree, title = "a formula of " .. other.cube.title } })
     return query.memo[key]
   end
-  return { query = moved and contexts.without_implied(query, moved) or query, value = value }
+  local function leaves(axis) return reach.beyond_cube(query, axis, sheet.reads) end
+  return { query = moved and contexts.without_implied(query, moved) or query, value = value, leaves = leaves }
 end
 
 ---A term that reads other members keeps the cell's attributes, and may find values of them that no selected leaf has.
 ---@param query cuboid.Query
 ---@param term cuboid.Term
----@param node cuboid.Tree
-local function keep_to_selection(query, term, node)
-  local input, axis = term.cells, node.axis
+---@param axis cuboid.Axis?
+---@param nodes cuboid.Tree[]
+local function keep_to_selection(query, term, axis, nodes)
+  local input = term.cells
   if not (input and axis) then return end
   local own = contexts.split(input.fields, axis)
   for _, field in ipairs(own) do
     if field.attribute then
-      local names, selected = check.names(own), positions.of_axis(query, axis, own, reach.leaves(query, axis, { node }))
+      local names, selected = check.names(own), positions.of_axis(query, axis, own, reach.to_fill(query, axis, nodes))
       input.frame = input.frame:join(selected:project(names), names, "inner")
       return
     end
@@ -128,7 +130,7 @@ local function gather(read, sheet, query)
     local term = listed.node.recurrence
         and recurrences.term(context, listed.node, function(...) return gather(read, ...) end)
       or TERMS[listed.node.op](context, listed.node, listed.name)
-    keep_to_selection(query, term, listed.node)
+    keep_to_selection(query, term, listed.node.axis, sheet.reads)
     add(term, term.columns or { listed.name })
   end
   local found, included = covers.cells(query, sheet:cover(query.fields, inputs), sheet.reads)

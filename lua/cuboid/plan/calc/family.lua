@@ -88,7 +88,7 @@ function M.above(context, node, column)
     local held = contexts.plus(others, node.field)
     local frame = context.value(contexts.moved(query, axis, nil, held), node[1])
     return contexts.term(
-      frame:join(positions.of_axis(query, axis, { node.field }), { node.field.name }, "inner"),
+      frame:join(positions.of_axis(query, axis, { node.field }, context.leaves(axis)), { node.field.name }, "inner"),
       held,
       column
     )
@@ -164,7 +164,8 @@ function M.standing(context, node, column)
   local keys = contexts.plus(cells.keys(others), { column = PARENT, name = PARENT })
   frame =
     frame:sort(contexts.plus(keys, { column = VALUE, descending = true })):standing(check.names(keys), VALUE, node.how)
-  local shown = id and core.ids(query.cube.engine, field.name, { id }) or positions.of_axis(query, axis, { field })
+  local shown = id and core.ids(query.cube.engine, field.name, { id })
+    or positions.of_axis(query, axis, { field }, context.leaves(axis))
   if ranked ~= field then
     shown = shown:split { { column = field.name, selection = derived.leaves_at(axis.dimension, 1) } }
   end

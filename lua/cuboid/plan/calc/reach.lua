@@ -71,7 +71,17 @@ function M.leaves(query, axis, nodes) return leaves_of(query.cube, axis, query.s
 ---@return core.Selection leaves those too that the formula which reads these has
 function M.to_fill(query, axis, nodes)
   local leaves, lent = M.leaves(query, axis, nodes), query.lent_leaves and query.lent_leaves[axis.name]
-  return lent and leaves | lent or leaves
+  local scope = lent and query.scopes[axis]
+  return lent and leaves | (scope and lent & scope.selection or lent) or leaves
+end
+
+---@param query cuboid.Query
+---@param axis cuboid.Axis
+---@param nodes cuboid.Tree[]
+---@return core.Selection? leaves those of `to_fill`; nil where they can only be the cube's
+function M.beyond_cube(query, axis, nodes)
+  local may_differ = query.lent_leaves or references_in(query.cube, axis, nodes)[1]
+  return may_differ and M.to_fill(query, axis, nodes) or nil
 end
 
 ---A formula at totals that gives empty cells a value has one on any own leaf, as `get` shows. So it is told those of

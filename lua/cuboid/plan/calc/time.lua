@@ -36,16 +36,17 @@ local function places_of(field, ids)
 end
 
 ---The places of the periods that the cells are at. `where` may keep nothing of one but the facts on a parent in it.
----@param query cuboid.Query
+---@param context cuboid.Context
 ---@param field cuboid.Field
 ---@param id integer?
 ---@return integer[]
-local function selected_places(query, field, id)
+local function selected_places(context, field, id)
+  local query = context.query
   local places = places_of(field, id and { id } or contexts.selected(query, field))
   local scope, grouping = not id and query.scopes[field.axis], derived.grouping(field)
   -- Which parents have facts may take a statement to a live source, so it is asked only where it can matter.
   if not scope or #places_of(field, grouping:groups(scope.selection)) == #places then return places end
-  return places_of(field, grouping:groups(where.leaves(query.cube, field.axis, scope)))
+  return places_of(field, grouping:groups(context.leaves(field.axis) or where.leaves(query.cube, field.axis, scope)))
 end
 
 ---The coarsest level, at or under `upper`, of whose periods a selection is made.
@@ -78,7 +79,8 @@ function M.shift(context, node, column)
   local ids, earlier, targets, sources =
     periods.at(axis.dimension, field.level).ids, periods.shifter(axis.dimension, field.level, node), {}, {}
   local is_selection = not (is_shown or id)
-  local places = is_selection and places_of(field, contexts.selected(query, field)) or selected_places(query, field, id)
+  local places = is_selection and places_of(field, contexts.selected(query, field))
+    or selected_places(context, field, id)
   for _, place in ipairs(places) do
     local source = earlier(place)
     if source then
@@ -172,7 +174,7 @@ function M.window(context, node, column)
   local field, id, own = contexts.member_of(query, axis)
   if not field or own then return contexts.nothing(context, column) end
   local ids = periods.at(axis.dimension, field.level).ids
-  local firsts, lasts = windows_of(axis.dimension, field.level, node, selected_places(query, field, id))
+  local firsts, lasts = windows_of(axis.dimension, field.level, node, selected_places(context, field, id))
   if #firsts == 0 then return contexts.nothing(context, column) end
   local others, targets = {}, {}
   for _, other in ipairs(query.fields) do
