@@ -185,6 +185,7 @@ bool key_table_reserve(Job *job, KeyTable *table, size_t count, size_t longest) 
 
 bool key_table_add(Job *job, KeyTable *table, Text text, int32_t id) {
   if (!key_table_reserve(job, table, 1, text.length)) return false;
+  if (!fits(table, text)) return true;
   KeyWord *slot = slot_of(table, text);
   if (slot[table->words - 1].tail) return true;
   Key key = key_of(text, table->words);

@@ -27,7 +27,7 @@ bool key_table_takes(const KeyTable *table, Text text);
 /* Makes room for that many more keys, of up to `longest` bytes where it takes those. */
 bool key_table_reserve(Job *job, KeyTable *table, size_t count, size_t longest);
 
-/* For a key that it takes. One that it has already keeps its id. */
+/* A key that it does not take is left out, and one that it has already keeps its id. */
 bool key_table_add(Job *job, KeyTable *table, Text text, int32_t id);
 
 /* Brings from memory what adding the key will soon read. */
