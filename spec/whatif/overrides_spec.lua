@@ -28,6 +28,14 @@ describe("a scenario's formula", function()
     end)
   end
 
+  it("stays in its cycle after a try in which it caught up with its parent's", function()
+    local cube, scenario = open()
+    scenario.cubes.c:model "y = x - z\nz = y / 4"
+    cube:calc("later", "x + 1")
+    assert.near(8, cube:try(function() return scenario.cubes.c:get "y" end), 1e-6)
+    assert.near(8, scenario.cubes.c:get "y", 1e-6)
+  end)
+
   it("is a step of its own to undo", function()
     local _, scenario = open()
     scenario.cubes.c:scale("x", {}, 2)

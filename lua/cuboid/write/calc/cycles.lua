@@ -91,9 +91,11 @@ function M.find(cube, among, alone)
       cycles[block] = check_cycle(cube, block) or false
     end
   end
+  -- A scenario's measures are copies that any call may make, and that outlast a transaction which only read them.
+  local set = cube.scenario and rawset or function(...) journal.set(cube.workspace, ...) end
   local function mark(measure, is_in_cycle, recurrence)
-    journal.set(cube.workspace, measure, "is_in_cycle", is_in_cycle)
-    journal.set(cube.workspace, measure, "recurrence", recurrence)
+    set(measure, "is_in_cycle", is_in_cycle)
+    set(measure, "recurrence", recurrence)
   end
   for _, measure in ipairs(among or cube.visible) do
     mark(measure, nil, nil)
