@@ -92,11 +92,10 @@ function M.apply(query, lines)
   lines = lists.sorted(lines, function(a, b) return compare_lines(query, keys, a, b, query.request.totals) end)
   local details = lists.filter(lines, function(line) return #line.positions == #query.rows end)
   details = lists.sorted(details, function(a, b) return compare_lines(query, keys, a, b, false) end)
-  local before, after = ids_above(details), ids_above(surviving_details(query, details))
-  return lists.filter(lines, function(line)
-    local id = cells.id(line.positions)
-    return after[id] or not before[id]
-  end)
+  local had_rows = ids_above(details)
+  local without_rows = lists.filter(lines, function(line) return not had_rows[cells.id(line.positions)] end)
+  local stays = ids_above(lists.join(surviving_details(query, details), without_rows))
+  return lists.filter(lines, function(line) return #line.positions == 0 or stays[cells.id(line.positions)] end)
 end
 
 return M
