@@ -12,6 +12,15 @@ local WEIGHT, SIZE, MATCH = "\2weight", "\2size", "\2match"
 local ROUNDING = { op = "number", text = "1e-13" }
 local of = trees.of
 
+---@param outline core.Outline
+---@param id integer
+---@param separator string
+---@return string path the keys from the top
+function M.path_of(outline, id, separator)
+  local key, _, _, parent = outline:member(id)
+  return parent and M.path_of(outline, parent, separator) .. separator .. key or key
+end
+
 ---@param engine core.Engine
 ---@param frame core.Frame
 ---@param field cuboid.DataField
@@ -20,12 +29,7 @@ local function ids_by_path(engine, frame, field)
   local distinct, outline, ids = core.group(engine, frame, { { column = field.name } }), field.outline, {}
   for row = 1, #distinct do
     local id = distinct:value(field.name, row) --[[@as integer]]
-    local path, above = field.attribute and outline:value(field.attribute, id) or "", not field.attribute and id or nil
-    while above do
-      local key, _, _, parent = outline:member(above)
-      path, above = key .. "\0" .. path, parent
-    end
-    ids[path] = id
+    ids[field.attribute and outline:value(field.attribute, id) or M.path_of(outline, id, "\0")] = id
   end
   return ids
 end
@@ -46,6 +50,28 @@ local function renumbered(rows, field, frame, theirs)
   return frame:with(field.name, frame, MATCH):renamed { [MATCH] = false }
 end
 
+---A bare dimension is the leaves of its cube, so one level may go by two names, and one name stand for two levels.
+---@param rows cuboid.Rows
+---@param other cuboid.Rows
+---@param theirs cuboid.DataField one of the other's
+---@return cuboid.DataField?
+local function counterpart(rows, other, theirs)
+  local source = not theirs.attribute and theirs.source
+  local function level_of(field)
+    local own = source and not field.attribute and field.source
+    return own and source and own.axis.dimension == source.axis.dimension and own.level
+  end
+  local namesake = rows.fields[check.index_of(rows.fields, theirs.name)]
+  if namesake and level_of(namesake) and level_of(namesake) ~= level_of(theirs) then
+    check.fail("%s is another level in each dataset; name one level in both queries", check.quote(theirs.name))
+  end
+  if namesake or not source then return namesake end
+  for _, field in ipairs(rows.fields) do
+    if level_of(field) == source.level and not check.index_of(other.fields, field.name) then return field end
+  end
+  return nil
+end
+
 ---@param rows cuboid.Rows
 ---@param other cuboid.Rows
 ---@param kind "left"|"inner"|"anti"
@@ -53,7 +79,10 @@ end
 function M.joined(rows, other, kind)
   local frame, on, fields = other.frame, {}, table.move(rows.fields, 1, #rows.fields, 1, {})
   for _, theirs in ipairs(other.fields) do
-    local field = rows.fields[check.index_of(rows.fields, theirs.name)]
+    local field = counterpart(rows, other, theirs)
+    if field and field.name ~= theirs.name then
+      frame, theirs = frame:renamed { [theirs.name] = field.name }, data.merged(theirs, { name = field.name })
+    end
     if field then frame = renumbered(rows, field, frame, theirs) end
     table.insert(field and on or fields, field and field.name or theirs)
   end
