@@ -27,50 +27,52 @@ local OPTIONS = {
   overwrite = "boolean",
 }
 
----@param slice cuboid.Cell
----@param time string
----@param selection any
----@return string[]
-local function keys_of(slice, time, selection)
-  local keys = {}
-  for i, record in ipairs(slices.periods(slice, time, selection):records()) do
-    keys[i] = record[time]
+---Keys would not do, as a time table of one's own may have a month 1 in each year.
+---@param periods cuboid.Dataset
+---@return cuboid.Heading[]
+local function headings_of(periods)
+  local headings = {}
+  for i, row in ipairs(periods:rows()) do
+    headings[i] = row[1]
   end
-  return keys
+  return headings
 end
 
 ---@param slice cuboid.Cell
 ---@param time string
 ---@param options table
 ---@return table settings for `dataset:extrapolate`
----@return string last the history's last period
+---@return cuboid.Member last the history's last period
 local function timeline(slice, time, options)
   if options.history == nil or options.future == nil then
     check.fail 'forecast needs a "history" and a "future", such as history = { to = "2024" }, future = "2025"'
   end
-  local history, future = keys_of(slice, time, options.history), keys_of(slice, time, options.future)
+  local history = headings_of(slices.periods(slice, time, options.history))
+  local future = headings_of(slices.periods(slice, time, options.future))
   if #history == 0 or #future == 0 then check.fail '"history" and "future" of forecast must each hold a period' end
-  local periods, all, place = slices.periods(slice, time, cuboid.all), {}, {}
-  for i, record in ipairs(periods:records()) do
-    all[i], place[record[time]] = record[time], i
+  local periods, place = slices.periods(slice, time, cuboid.all), {}
+  local all = headings_of(periods)
+  for i, period in ipairs(all) do
+    place[period.id] = i
   end
-  local first, last = place[history[1]], place[history[#history]]
+  local first, last = place[history[1].id], place[history[#history].id]
   if last - first + 1 ~= #history then check.fail '"history" of forecast must be one unbroken run of periods' end
-  if place[future[1]] <= last then
-    check.fail('"future" of forecast starts in %s, which is not after its history', future[1])
+  if place[future[1].id] <= last then
+    check.fail('"future" of forecast starts in %s, which is not after its history', future[1].label)
   end
-  for i = first, place[future[#future]] do
-    if #slices.periods(slice, time, all[i]) > 1 then
-      check.fail("cannot forecast across %s, which has facts of its own; spread them over its periods", all[i])
+  for i = first, place[future[#future].id] do
+    if #slices.periods(slice, time, all[i].member) > 1 then
+      check.fail("cannot forecast across %s, which has facts of its own; spread them over its periods", all[i].label)
     end
   end
-  local settings = { periods = periods:dataset(), history = last, future = {} }
+  local settings = { periods = periods, history = last, future = {} }
   for i, period in ipairs(future) do
-    settings.future[i] = place[period]
+    settings.future[i] = place[period.id]
   end
+  local latest = assert(all[last].member)
   settings.method, settings.smoothing, settings.round = options.method, options.smoothing, options.round
-  settings.season = options.season or seasons.of(history[1])
-  return settings, history[#history]
+  settings.season = options.season or seasons.of(assert(all[first].member), latest, #history)
+  return settings, latest
 end
 
 ---A last period in which the whole cube is empty has most likely not been loaded yet, and as zeros would drag every
@@ -78,13 +80,16 @@ end
 ---@param slice cuboid.Cell
 ---@param time string
 ---@param stored cuboid.Stored
----@param last string
+---@param last cuboid.Member
 local function check_reached(slice, time, stored, last)
-  if #stored.cells:named(time, last) > 0 or slice.cube:get(slice.measure, { [time] = last }) then return end
+  for _, row in ipairs(stored.cells:named(time, last.key):group(time):rows()) do
+    if row[1].member == last then return end
+  end
+  if slice.cube:get(slice.measure, { [time] = last }) then return end
   check.fail(
     '%s has no value anywhere in %s, where "history" of forecast ends; end it earlier, or store a value there',
     check.quote(slice.measure),
-    last
+    last.label
   )
 end
 
@@ -98,7 +103,7 @@ local function check_free(slice, time, future)
   check.fail(
     "%s already has a value in %s for %s; start the future later, or pass overwrite = true",
     check.quote(slice.measure),
-    row[#row].key,
+    row[#row].label,
     slices.title(row, taken.fields)
   )
 end

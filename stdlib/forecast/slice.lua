@@ -27,10 +27,10 @@ end
 ---@param slice cuboid.Cell
 ---@param time string
 ---@param selection any
----@return cuboid.Grid grid of the cube's leaf periods, in order
+---@return cuboid.Dataset periods the cube's leaf periods, in order
 function M.periods(slice, time, selection)
   local where = during(slice.where, time, selection)
-  return slice.cube:query { rows = time, measures = slice.measure, where = where, empty = true }
+  return slice.cube:query({ rows = time, measures = slice.measure, where = where, empty = true }):dataset()
 end
 
 ---@param row cuboid.DataRow that begins with the headings of the fields
@@ -105,7 +105,7 @@ function M.stored(slice, time, periods)
   local cells = filled:group(table.move(fields, 1, #fields, 1, { [#fields + 1] = time }), sums)
   -- One cell of several facts shows whether the measure adds them up.
   local crowded = cells:filter("last > first"):sort("-last", 1):rows()[1]
-  if crowded and not is_sum(value_of(slice, crowded, fields, time, crowded[#crowded].key), crowded.values.value) then
+  if crowded and not is_sum(value_of(slice, crowded, fields, time, crowded[#crowded].member), crowded.values.value) then
     local problem = "a cell has several facts, and the measure is not their sum"
     check.fail("cannot forecast %s: %s", check.quote(slice.measure), problem)
   end

@@ -9,10 +9,17 @@ local FEWEST_SEASONS, FEWEST_OTHERS = 3, 3
 ---Each period's place in the calendar, as `x`. A parent that stands in for its own facts has none.
 ---@param options { cube: cuboid.Cube, time: string, measure: string }
 ---@return cuboid.Dataset periods
----@return string? last the last period's key
 local function timeline(options)
   local grid = options.cube:query { rows = options.time, measures = options.measure, empty = true }
-  return grid:dataset():keep({}):leaves(options.time):numbered "x", #grid > 0 and grid[#grid][options.time] or nil
+  return grid:dataset():keep({}):leaves(options.time):numbered "x"
+end
+
+---@param periods cuboid.Dataset
+---@return integer?
+local function season_of(periods)
+  local ends = periods:filter("x == 1 or x == last", { last = #periods }):rows()
+  local first, last = ends[1] and ends[1][1].member, ends[2] and ends[2][1].member
+  return first and last and seasons.of(first, last, #periods)
 end
 
 ---Gives a series a zero in each period after its first in which only others have a value.
@@ -32,10 +39,10 @@ end
 ---@param options { cube: cuboid.Cube, time: string, measure: string, season: integer?, zeros: boolean? }
 ---@return cuboid.Dataset
 function M.of_histories(cells, by, options)
-  local periods, last_key = timeline(options)
+  local periods = timeline(options)
   cells = cells:join(periods, "inner")
   if options.zeros then cells = with_zeros(cells, by, options.time) end
-  local constants = { cycle = options.season or last_key and seasons.of(last_key) or 1, fewest = FEWEST_SEASONS }
+  local constants = { cycle = options.season or season_of(periods) or 1, fewest = FEWEST_SEASONS }
   local lengths = cells:group(by, { length = "count(value)" })
   return cells:join(
     lengths:compute("season", "if length >= fewest * cycle then cycle else 1", constants):keep { "season" }

@@ -76,26 +76,43 @@ function M.extrapolate_list(values, count, options)
   return forecast.values, forecast.method, forecast.errors
 end
 
+---@param outline core.Outline
+---@param ids (integer|false)[]
+---@return (string|false)[] names their keys or, where two share one, their paths
+local function names_of(outline, ids)
+  local keys, paths, is_taken, has_namesakes = {}, {}, {}, false
+  for i, id in ipairs(ids) do
+    keys[i] = id and outline:member(id)
+    if id then
+      has_namesakes, is_taken[keys[i]] = has_namesakes or is_taken[keys[i]], true
+    end
+  end
+  if not has_namesakes then return keys end
+  for i, id in ipairs(ids) do
+    paths[i] = id and members.path_of(outline, id, "/")
+  end
+  return paths
+end
+
 ---@param periods cuboid.Rows
 ---@param options table
 ---@return integer history
 ---@return integer[] future places from 0
 ---@return (string|false)[] keys of each period from the history's end, where it is wanted
 local function timeline(periods, options)
-  local count, field, future, keys = #periods.frame, periods.fields[1], {}, {}
+  local count, field, future, ids = #periods.frame, periods.fields[1], {}, {}
   if #periods.fields ~= 1 or periods.has_repeats or field.attribute then
     check.fail '"periods" of extrapolate must have one level, and each period once'
   end
   local history = numbers.whole(options.history, 1, count - 1, '"history" of extrapolate')
   for i, given in ipairs(numbers.list(options.future, '"future" of extrapolate')) do
     local place = numbers.whole(given, (future[i - 1] or history - 1) + 2, count, 'a place in "future" of extrapolate')
-    for skipped = #keys + 1, place - history - 1 do
-      keys[skipped] = false
+    for skipped = #ids + 1, place - history - 1 do
+      ids[skipped] = false
     end
-    future[i], keys[place - history] =
-      place - 1, field.outline:member(periods.frame:value(field.name, place) --[[@as integer]])
+    future[i], ids[place - history] = place - 1, periods.frame:value(field.name, place)
   end
-  return history, future, keys
+  return history, future, names_of(field.outline, ids)
 end
 
 ---@param rows cuboid.Rows
