@@ -47,7 +47,9 @@ double statistic_between(double *values, size_t count, size_t below, double beyo
   if (beyond == 0) return values[below];
   double above = values[below + 1];
   for (size_t i = below + 2; i < count; i++) above = values[i] < above ? values[i] : above;
-  return values[below] + (above * beyond - values[below] * beyond);
+  /* The first form stays between close values, and the second cannot overflow between those of opposite signs. */
+  double start = values[below];
+  return (start < 0) == (above < 0) ? start + (above * beyond - start * beyond) : start * (1 - beyond) + above * beyond;
 }
 
 double statistic_percentile(double *values, size_t count, double fraction) {

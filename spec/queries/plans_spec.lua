@@ -202,6 +202,7 @@ describe("an aggregate", function()
     assert.equal(2.5, over(cuboid.open(), "median", { 100, 1, "_", 3, 2 }))
     assert.near(37, over(cuboid.open(), "percentile", { 40, 10, 30, 20 }, 0.9), 1e-10)
     assert.equal(40, over(cuboid.open(), "percentile", { 40, 10, 30, 20 }, 1))
+    assert.near(1.2e308, over(cuboid.open(), "percentile", { "-1.5e308", "1.5e308" }, 0.9), 1e294)
   end)
 
   it("may be a sample's standard deviation, however far from zero", function()
