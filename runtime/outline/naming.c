@@ -1,6 +1,7 @@
 #include "outline/naming.h"
 
 #include "base/date.h"
+#include "outline/scrub.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -47,7 +48,7 @@ static void say_nearest(Message *message, const Dictionary *texts, Text name, co
     if (code == SUGGESTION_CANDIDATES && texts->count > 2 * SUGGESTION_CANDIDATES)
       code = texts->count - SUGGESTION_CANDIDATES;
     Text text = dictionary_text(texts, code);
-    if (text.length > 0 && !text_equal(text, name)) text_offer(&nearest, text);
+    if (text.length > 0 && !text_equal(text, name) && !scrub_is_blot(text)) text_offer(&nearest, text);
   }
   if (nearest.best.bytes)
     say(message, "; did you mean %s?", TEXT_QUOTED(nearest.best));

@@ -21,8 +21,8 @@ static bool scrub_texts(Job *job, Outline *outline, Dictionary **texts, int firs
   }
   Dictionary *scrubbed = all_stay ? NULL : dictionary_new(job);
   for (int32_t code = 0; scrubbed && code < old->count; code++) {
-    char blot[sizeof "\xFF-2147483648"]; /* no member's text, as it is not UTF-8 */
-    if (!stays[code]) (void)snprintf(blot, sizeof blot, "\xFF%d", code);
+    char blot[sizeof SCRUB_MARK "-2147483648"];
+    if (!stays[code]) (void)snprintf(blot, sizeof blot, SCRUB_MARK "%d", code);
     if (dictionary_add(job, scrubbed, stays[code] ? dictionary_text(old, code) : text_of(blot)) < 0) return false;
   }
   if (!scrubbed) return false;

@@ -71,6 +71,26 @@ describe("a backup", function()
     assert.equal(SECRET + 5, copy.cubes.payroll:get("others", {}))
   end)
 
+  for _, former in ipairs { 987654, "unknown" } do
+    it(("takes an attribute for a number, as its workspace does, once %s is replaced"):format(former), function()
+      local ws, path = cuboid.open(), files.workspace()
+      local rows = { { id = "a", size = former }, { id = "b", size = 30 }, { id = "c", size = 5 } }
+      local id = ws:dimension("id", { source = rows, levels = "id", attributes = "size" })
+      local cube = ws:cube("c", { dimensions = "id", measures = "v" })
+      cube:load { { id = "a", v = 1 }, { id = "b", v = 10 }, { id = "c", v = 100 } }
+      cube:calc("bulk", "v * id.size", { at = "leaves" })
+      id:load { { id = "a", size = 12 } }
+      ws:backup(path)
+      local copy <close> = cuboid.open(path)
+      for _, each in ipairs { cube, copy.cubes.c } do
+        assert.equal(11, each:get("v", { ["id.size"] = { from = 12 } }))
+        assert.equal(812, each:get "bulk")
+      end
+      local _, problem = pcall(copy.cubes.c.get, copy.cubes.c, "v", { ["id.size"] = "70" })
+      assert.matches('did you mean "30"', problem, 1, true)
+    end)
+  end
+
   it("is no more open to others than its file", function()
     local ws <close>, path = cuboid.open(files.workspace()), files.workspace()
     assert(os.execute("chmod 600 " .. ws.path))

@@ -56,6 +56,20 @@ function M.grouping(field, outline)
   return groupings[key]
 end
 
+---An attribute's values, by code + 1. One that no member has any longer keeps its code, but is given as blank.
+---@param field cuboid.Field
+---@return string[]
+function M.values_held(field)
+  local outline, grouping, texts = field.axis.dimension.outline, M.grouping(field), {}
+  for place = 1, #grouping do
+    texts[place] = ""
+  end
+  for _, code in ipairs(M.keep(grouping, "held", function() return grouping:groups(outline:everything()) end)) do
+    texts[code + 1] = outline:value(field.attribute, code)
+  end
+  return texts
+end
+
 ---Groupings by the roots, then by their children, and so on until each member is alone.
 ---@param dimension cuboid.Dimension
 ---@param hierarchy integer

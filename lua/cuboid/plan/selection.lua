@@ -155,11 +155,10 @@ local function number_in(text) return text:find "^[-+.%deE]+$" and tonumber(text
 ---@param field cuboid.Field
 ---@return table<integer, number>?
 local function numeric_values(field)
-  local numbers, outline = {}, field.axis.dimension.outline
-  for code = 0, #derived.grouping(field) - 1 do
-    local value = outline:value(field.attribute, code)
-    numbers[code] = number_in(value)
-    if value ~= "" and not numbers[code] then return nil end
+  local numbers = {}
+  for place, value in ipairs(derived.values_held(field)) do
+    numbers[place - 1] = number_in(value)
+    if value ~= "" and not numbers[place - 1] then return nil end
   end
   return numbers
 end
@@ -168,14 +167,13 @@ end
 ---@param field cuboid.Field
 ---@return string[]
 function M.numeric_texts(field)
-  local texts, outline = {}, field.axis.dimension.outline
-  for code = 0, #derived.grouping(field) - 1 do
-    texts[code + 1] = outline:value(field.attribute, code)
-    if texts[code + 1] ~= "" and not number_in(texts[code + 1]) then
+  local texts = derived.values_held(field)
+  for _, text in ipairs(texts) do
+    if text ~= "" and not number_in(text) then
       check.fail(
         "%s is used as a number, but has the value %s; correct it, or load it with the file option decimal or missing",
         check.quote(field.name),
-        check.quote(texts[code + 1])
+        check.quote(text)
       )
     end
   end

@@ -143,14 +143,13 @@ end
 ---@return string[] ids as text, by code + 1
 ---@return { field: cuboid.Field, ids: integer[] }[]
 local function members_named_by(cube, lookup)
-  local axis, values, texts, shown = lookup.field.axis, lookup.by.axis.dimension.outline, {}, {}
+  local axis, texts, shown = lookup.field.axis, {}, {}
   local outline, level =
     axis.dimension.outline, not (lookup.field.is_bare or lookup.field.is_tree) and lookup.field.level or nil
-  for code = 0, #derived.grouping(lookup.by) - 1 do
-    local value = values:value(lookup.by.attribute, code)
+  for place, value in ipairs(derived.values_held(lookup.by)) do
     local id = value ~= "" and outline:has(value, level) and outline:find(value, level)
     local field = id and contexts.level_field(cube, axis, (select(3, outline:member(id))))
-    texts[code + 1] = tostring(id or "")
+    texts[place] = tostring(id or "")
     if field and not shown[field] then
       shown[#shown + 1] = { field = fields.named(cube, field.name), ids = {} }
       shown[field] = shown[#shown]
