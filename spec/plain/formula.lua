@@ -19,7 +19,11 @@ local function in_floats(operation)
   return function(a, b)
     local settle = a and number.to_lua(a) == 0 and number.inexact or number.bounded -- log(0) and 0 ^ -1 are empty
     local result = a and settle(operation(number.to_lua(a), b and number.to_lua(b)))
-    -- What `a` lost to cancellation stays lost.
+    -- What `a` lost to cancellation stays lost, even where that was all of it.
+    if result and a.float == 0 then
+      local nearby = operation(number.tolerance(a), b and number.to_lua(b))
+      return number.within(result.float, math.abs(nearby - result.float))
+    end
     local loss = result and a.float and a.float ~= 0 and a.magnitude / math.abs(a.float) or 1
     return result and number.inexact(result.float, result.magnitude * loss)
   end

@@ -28,6 +28,8 @@ function M.inexact(float, magnitude)
   end
 end
 
+function M.within(float, tolerance) return M.inexact(float, tolerance / RELATIVE_TOLERANCE) end
+
 ---For an operation that is defined on its operands, so that infinity can only be an overflow.
 function M.bounded(float, magnitude)
   if math.abs(float) == math.huge then verdict.refuse "a value is beyond the largest number" end
