@@ -49,7 +49,7 @@ end
 
 local function new_slice(cell, view, member)
   local groups = setmetatable({}, { __index = cell.groups })
-  groups[view] = { members = { member }, weights = { [member] = number.ONE }, is_leaf = true }
+  groups[view] = { members = { member }, weights = { [member] = number.ONE }, positions = {}, is_leaf = true }
   return { groups = groups, facts = {} }
 end
 
