@@ -139,7 +139,7 @@ static void use_frame(Job *job, Frame *frame) {
       GroupRequest request = {{&frame, 1}, &filter, (int)reduction % 2, &key, reduction % 3 == 0, &value, 1};
       if (!group_frames(job, &request, NULL)) return;
     }
-    if (c == 2 && !postings_build(job, (Frames){&frame, 1}, "id")) return;
+    if (c == 2 && !postings_build(job, (Frames){&frame, 1}, "id", SIZE_MAX)) return;
   }
   Frame *whole = paging_resident(job, frame);
   if (whole) (void)frame_concat(job, (Frames){(Frame *[]){whole, whole}, 2});
