@@ -73,6 +73,13 @@ static inline Text table_cell(const TableColumn *column, size_t row) {
   return dictionary_text(column->texts, column->codes[row]);
 }
 
+/* Some row must have the code. */
+static inline size_t table_first_row(const TableColumn *column, int32_t code) {
+  size_t row = 0;
+  while (column->codes[row] != code) row++;
+  return row;
+}
+
 /* Fails the job with "source:line: " before the message. */
 __attribute__((format(printf, 4, 5))) void table_record_error(Job *job, const Table *table, size_t row,
                                                               const char *format, ...);

@@ -1,6 +1,7 @@
 /* Building outlines, and reading their members. */
 #include "base/date.h"
 #include "bind/members.h"
+#include "ingest/twins.h"
 #include "outline/reshape.h"
 #include "outline/scrub.h"
 
@@ -100,9 +101,10 @@ static int32_t id_in_whole(const Crown *crown, int32_t member) { return crown ? 
 /* outline:load(table) returns the new outline and the number of rows. */
 static int outline_with(lua_State *L) {
   const Outline *outline = self(L);
-  const Table *table = bind_check(L, 2, BIND_TABLE);
+  Table *table = bind_check(L, 2, BIND_TABLE);
   Job *job = bind_job(L, 1);
-  bind_push(L, job, BIND_OUTLINE, outline_load(job, outline, table, NULL));
+  bind_push(L, job, BIND_OUTLINE,
+            twins_settle_members(job, outline, table) ? outline_load(job, outline, table, NULL) : NULL);
   lua_pushinteger(L, (lua_Integer)table->rows);
   return 2;
 }

@@ -97,6 +97,12 @@ static bool place_spelled(const LoadAxis *axis, Question *dates, uint32_t line, 
   return true;
 }
 
+/* Only for files, since a database that filters by one spelling of a key would miss the rows that have its twin. */
+static Text as_known(const Outline *outline, Text cell) {
+  Text twin = dictionary_find(outline->names, cell) < 0 ? naming_twin_key(outline, cell) : (Text){0};
+  return twin.bytes ? twin : cell;
+}
+
 bool admission_decide(const LoadAxis *axis, const Source *source, Question *dates, uint32_t line, const Text *cells,
                       Admission *admission) {
   Text keys[OUTLINE_MAX_LEVELS];
@@ -109,7 +115,10 @@ bool admission_decide(const LoadAxis *axis, const Source *source, Question *date
   }
   if (axis->part_count > 1) gather_keys(axis, cells, keys);
   const Text *above = axis->part_count > 1 ? keys : NULL;
-  admission->member = naming_place_fact(axis->outline, axis->named_level, cells[0], above, admission->reason);
+  Text name = source->is_file ? as_known(axis->outline, cells[0]) : cells[0];
+  for (int level = 0; above && source->is_file && level < axis->outline->shape.level_count; level++)
+    keys[level] = keys[level].length > 0 ? as_known(axis->outline, keys[level]) : keys[level];
+  admission->member = naming_place_fact(axis->outline, axis->named_level, name, above, admission->reason);
   bool may_be_date = admission->member < 0 && axis->outline->day_count > 0 && first_keyed(axis->outline, cells[0]) < 0;
   if (may_be_date && !place_spelled(axis, dates, line, cells[0], admission)) return false;
   if (admission->guessed) {

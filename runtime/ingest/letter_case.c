@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "ingest/tabulate.h"
+#include "outline/naming.h"
 #include "outline/selection.h"
 #include "source/cell.h"
 #include "source/word.h"
@@ -55,12 +56,6 @@ static inline int32_t find_sketch(Job *job, const Spellings *spellings, Text key
   sketch = cell_normalise(&branch, &key, CELL_FOLDED, &valid) ? sketch_of(spellings, key, &bits) : NO_SKETCH;
   job_end(&branch);
   return sketch;
-}
-
-static bool is_key_at(const Outline *outline, int level, int32_t name) {
-  int32_t member = name < 0 ? OUTLINE_NONE : outline->first_named[MEMBER_KEY][name];
-  while (member >= 0 && outline_level(outline, member) != level) member = outline->next_named[MEMBER_KEY][member];
-  return member >= 0;
 }
 
 /* Replaces the key by the spelling of it that came first, which may be its own. */
@@ -118,7 +113,7 @@ static bool sketch_keys(Job *job, void *context, size_t task, int worker) {
   const Sifting *sifting = context;
   const Spellings *spellings = sifting->spellings;
   for (int32_t code = (int32_t)task * NAMES_PER_TASK, end = end_of_task(sifting->texts, task); code < end; code++) {
-    bool is_new = !is_key_at(spellings->outline, spellings->level, spellings->sketches[code]);
+    bool is_new = !naming_is_key_at(spellings->outline, spellings->level, spellings->sketches[code]);
     spellings->sketches[code] = is_new ? find_sketch(job, spellings, dictionary_text(sifting->texts, code)) : NO_SKETCH;
   }
   return true;
@@ -144,7 +139,7 @@ static bool meet_members(Job *job, Spellings *spellings, const Dictionary *keys)
   Sifting sifting = {spellings, names, selection_new(job, names->count), telling};
   if (!sifting.alike || !sift(job, find_alike, &sifting)) return false;
   for (int32_t name = 0; (name = selection_next(sifting.alike, name)) < names->count; name++) {
-    if (!is_key_at(spellings->outline, spellings->level, name)) continue;
+    if (!naming_is_key_at(spellings->outline, spellings->level, name)) continue;
     Text key = dictionary_text(names, name);
     int32_t sketch = find_sketch(job, spellings, key);
     if (sketch == NO_SKETCH || !respell(job, spellings, &key)) return false;
@@ -188,18 +183,9 @@ static bool find_shared(Job *job, Spellings *spellings, const Dictionary *texts)
 }
 
 static bool fail_variant(Job *job, const Table *table, const TableColumn *column, int32_t code, Text first) {
-  size_t row = 0;
-  while (column->codes[row] != code) row++;
-  return table_fail(job, table, row,
-                    "column %s: %s differs from %s only in letter case; load with case = \"merge\" to make them one "
-                    "member, or \"keep\" for two",
+  size_t row = table_first_row(column, code);
+  return table_fail(job, table, row, "column %s: %s differs from %s only in letter case; " LETTER_CASE_ADVICE,
                     TEXT_QUOTED(text_of(column->name)), TEXT_QUOTED(table_cell(column, row)), TEXT_QUOTED(first));
-}
-
-static Text *list_texts(Job *job, const Dictionary *texts) {
-  Text *list = job_alloc(job, (size_t)texts->count, sizeof *list);
-  for (int32_t code = 0; list && code < texts->count; code++) list[code] = dictionary_text(texts, code);
-  return list;
 }
 
 static bool settle_shared(Job *job, LetterCase policy, Spellings *spellings, Table *table, TableColumn *column) {
@@ -210,7 +196,7 @@ static bool settle_shared(Job *job, LetterCase policy, Spellings *spellings, Tab
     if (!respell(job, spellings, &first)) return false;
     if (text_equal(key, first)) continue;
     if (policy == LETTER_CASE_REFUSE) return fail_variant(job, table, column, code, first);
-    if (!replacements && !(replacements = list_texts(job, column->texts))) return false;
+    if (!replacements && !(replacements = tabulate_list_texts(job, column))) return false;
     replacements[code] = first;
   }
   return !replacements || tabulate_replace(job, table, column, replacements);

@@ -4,6 +4,7 @@
 #include "ingest/dates.h"
 #include "ingest/quantities.h"
 #include "ingest/totals.h"
+#include "ingest/twins.h"
 
 /* Times of day can give a time dimension a new key in every row, so what is remembered of existing members is bounded.
  */
@@ -235,11 +236,14 @@ static const Outline *add_members(Job *job, const Placement *placement, const So
   const LoadAxis *axis = &placement->axis;
   Table *arrivals = placement->arrivals.table;
   Job branch = job_branch(job);
-  bool fit = dates_normalise(&branch, source, arrivals) && quantities_normalise(&branch, source, arrivals);
+  bool fit = dates_normalise(&branch, source, arrivals) && quantities_normalise(&branch, source, arrivals) &&
+             twins_settle_values(&branch, axis->outline, arrivals);
   for (int p = 0; fit && p < axis->part_count; p++) {
     if (axis->parts[p].level < 0) continue;
     fit = (!source->may_have_totals || totals_refuse_subtotals(&branch, arrivals, &arrivals->columns[p])) &&
-          letter_case_settle(&branch, letter_case, axis->outline, axis->parts[p].level, arrivals, p);
+          letter_case_settle(&branch, letter_case, axis->outline, axis->parts[p].level, arrivals, p) &&
+          twins_settle_arrivals(&branch, letter_case, axis->outline, axis->parts[p].level, arrivals,
+                                &arrivals->columns[p]);
   }
   job_end(&branch);
   return fit ? outline_load(job, axis->outline, arrivals, members) : NULL;

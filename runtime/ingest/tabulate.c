@@ -1,5 +1,6 @@
 #include "ingest/tabulate.h"
 
+#include "base/twin.h"
 #include "ingest/dates.h"
 #include "ingest/key_cache.h"
 #include "ingest/quantities.h"
@@ -114,6 +115,12 @@ Table *tabulate_source(Job *job, Source *source, const TabulatedColumn *columns,
   return dates_normalise(job, source, table) && quantities_normalise(job, source, table) ? table : NULL;
 }
 
+Text *tabulate_list_texts(Job *job, const TableColumn *column) {
+  Text *list = job_alloc(job, (size_t)column->texts->count, sizeof *list);
+  for (int32_t code = 0; list && code < column->texts->count; code++) list[code] = dictionary_text(column->texts, code);
+  return list;
+}
+
 bool tabulate_replace(Job *job, const Table *table, TableColumn *column, const Text *replacements) {
   Dictionary *texts = dictionary_new(job);
   int32_t *codes = job_alloc(job, (size_t)column->texts->count, sizeof *codes);
@@ -151,6 +158,7 @@ static bool match_rows(Job *job, const Table *table, const TableColumn *here, co
   for (size_t row = 0; row < table->rows; row++) {
     Text value = table_cell(here, row);
     int32_t code = dictionary_find(there->texts, value);
+    if (code < 0) code = twin_find(there->texts, value);
     if (code < 0) {
       return table_fail(job, table, row, "column %s: no row of the joined table (%s) has %s in its column %s; add one",
                         TEXT_QUOTED(text_of(here->name)), other->source, TEXT_QUOTED(value),

@@ -14,6 +14,9 @@ typedef struct TabulatedColumn {
 /* Any bad row is an error. */
 Table *tabulate_source(Job *job, Source *source, const TabulatedColumn *columns, int count);
 
+/* A column's texts by their codes, to change for `tabulate_replace`. */
+Text *tabulate_list_texts(Job *job, const TableColumn *column);
+
 /* Gives the cells of a column other texts, by their codes. Blank must stay blank. */
 bool tabulate_replace(Job *job, const Table *table, TableColumn *column, const Text *replacements);
 

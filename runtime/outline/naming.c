@@ -1,6 +1,7 @@
 #include "outline/naming.h"
 
 #include "base/date.h"
+#include "base/twin.h"
 #include "outline/scrub.h"
 
 #include <stdarg.h>
@@ -61,11 +62,22 @@ static int32_t first_named(const Outline *outline, int field, Text name) {
   return code < 0 ? OUTLINE_NONE : outline->first_named[field][code];
 }
 
+bool naming_is_key_at(const Outline *outline, int level, int32_t name) {
+  int32_t member = name < 0 ? OUTLINE_NONE : outline->first_named[MEMBER_KEY][name];
+  while (member >= 0 && outline_level(outline, member) != level) member = outline->next_named[MEMBER_KEY][member];
+  return member >= 0;
+}
+
 void naming_select(const Outline *outline, Text name, Selection *selection) {
   for (int field = MEMBER_KEY; field <= MEMBER_LABEL; field++) {
     int32_t first = first_named(outline, field, name);
     for (int32_t m = first; m >= 0; m = outline->next_named[field][m]) selection_add(selection, m);
   }
+}
+
+Text naming_twin_key(const Outline *outline, Text name) {
+  int32_t code = outline->first_named[MEMBER_KEY] ? twin_find(outline->names, name) : OUTLINE_NONE;
+  return code >= 0 && outline->first_named[MEMBER_KEY][code] >= 0 ? dictionary_text(outline->names, code) : (Text){0};
 }
 
 static bool has_name(const Outline *outline, int32_t member, Text name) {
@@ -173,6 +185,9 @@ static int32_t place_fact(const Outline *outline, int grain, Text name, const Te
   } else if (outline->shape.calendar) {
     say(why, "%s is no date or period of %s; write it as 2024-01-31 or 2024-01", TEXT_QUOTED(name),
         outline->shape.name);
+  } else if (first_named(outline, MEMBER_KEY, name) < 0 && naming_twin_key(outline, name).bytes) {
+    say(why, "dimension %s has no member %s, and keys are text; write it as %s", outline->shape.name, TEXT_QUOTED(name),
+        TEXT_QUOTED(naming_twin_key(outline, name)));
   } else {
     bool elsewhere = first_named(outline, MEMBER_KEY, name) >= 0;
     say(why, "dimension %s has no member %s%s; add it to the dimension", outline->shape.name, TEXT_QUOTED(name),

@@ -13,6 +13,12 @@ enum { NAMING_REASON_SIZE = 1024 };
 int32_t naming_place_fact(const Outline *outline, int grain, Text name, const Text *above,
                           char reason[NAMING_REASON_SIZE]);
 
+/* `name` is a code among the outline's names, or negative. */
+bool naming_is_key_at(const Outline *outline, int level, int32_t name);
+
+/* The name's twin, as in base/twin.h, if that is some member's key. It has no bytes otherwise. */
+Text naming_twin_key(const Outline *outline, Text name);
+
 typedef struct Members {
   int32_t *ids;
   size_t count;

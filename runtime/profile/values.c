@@ -1,6 +1,7 @@
 #include "profile/values.h"
 
 #include "base/date.h"
+#include "base/twin.h"
 #include "source/cell.h"
 #include "source/figure.h"
 
@@ -155,6 +156,11 @@ void values_add_listed(Values *values, const Source *source, const Census *censu
 }
 
 bool values_find_variants(Job *job, Values *values, const Census *census) {
+  for (int32_t code = 0; code < census->texts->count; code++) {
+    Text text = dictionary_text(census->texts, code);
+    if (twin_has_point(text) && twin_find(census->texts, text) >= 0)
+      examples_add(&values->variants, text, census->sightings[code]);
+  }
   if (values->any_numbers == values->filled.cells) return true;
   Dictionary *seen = dictionary_new(job);
   for (int32_t code = 0; seen && code < census->texts->count; code++) {

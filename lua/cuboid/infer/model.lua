@@ -18,6 +18,7 @@ local M = {}
 ---@field left_out { name: string, reason: string }[]
 ---@field has_bad_rows boolean
 ---@field has_variants boolean?
+---@field has_twins boolean? a column of numbered keys has both 7 and 7.0
 ---@field claim fun(name: string, longer?: string): string
 ---@field name_of fun(column: cuboid.ProfileColumn): string
 ---@field thing_of fun(column: cuboid.ProfileColumn): string
@@ -111,6 +112,7 @@ function M.of(profile, can_unpivot)
   local columns, keys, amounts = named_columns(model), {}, {}
   for _, column in ipairs(can_unpivot and gather_periods(model, columns) or columns) do
     model.has_variants = model.has_variants or column.variants ~= nil and column.type == "text"
+    model.has_twins = model.has_twins or column.variants ~= nil and column.role ~= "measure"
     if column.role == "none" then
       table.insert(model.left_out, { name = column.name, reason = "no values" })
     else

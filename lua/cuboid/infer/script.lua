@@ -39,6 +39,9 @@ local function load_of(model, name, rejects)
   if model.has_variants then
     options.case = "keep"
     table.insert(remarks, 'With case = "merge", keys that differ only in letter case would be one member.')
+  elseif model.has_twins then
+    options.case = "merge"
+    table.insert(remarks, 'With case = "keep", keys such as 7 and 7.0 would be two members.')
   end
   if rejects == false or not (rejects or model.has_bad_rows) then
     return commented(remarks, literal.call("cube:load(source", options, true))

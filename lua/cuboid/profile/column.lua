@@ -20,7 +20,7 @@ local M = {}
 ---@field grain string?
 ---@field outliers { value: number, line: integer, count: integer, times: number }[]
 ---@field misfits cuboid.Examples? cells that are not of the column's type
----@field variants cuboid.Examples? cells that differ from an earlier one only in letter case
+---@field variants cuboid.Examples? cells that differ from another only in letter case, or as 7.0 does from 7
 ---@field written { option: string, value: string, mixed: boolean }? its convention, where the cells prove one
 ---@field ambiguous { option: string, value: string, line: integer }?
 ---@field determines string[]?

@@ -62,6 +62,8 @@ local function add_column(column, findings)
   findings[#findings + 1] = M.ambiguity(column)
   if column.variants and column.type == "text" then
     add("differing from earlier cells only in letter case: %s", cited(column.variants))
+  elseif column.variants and column.role ~= "measure" then
+    add('written both with and without ".0": %s', cited(column.variants))
   end
   if column.misfits and (column.role == "measure" or column.role == "date") then
     local kind = column.type == "date" and "date" or "number"
