@@ -42,8 +42,8 @@ bool frame_check_rows(Job *job, size_t rows) {
 bool frame_check_filled(Job *job, size_t rows) {
   return rows <= FRAME_MAX_FILLED ||
          job_fail(job,
-                  "the formula would fill more than %d cells, which is the limit; select fewer members, or make it "
-                  "empty where its inputs are, as in: if x then x + 1",
+                  "a formula or a join would fill more than %d cells, which is the limit; select fewer members, or "
+                  "make the formula empty where its inputs are, as in: if x then x + 1",
                   FRAME_MAX_FILLED);
 }
 

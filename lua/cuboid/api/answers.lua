@@ -45,7 +45,10 @@ function M.query(cube, options)
     local frame = queries.answer(request)
     local scenarios = request.sides and require("cuboid.plan.side_by_side").field(request)
     local answer = grid_of(cube, frame, request.rows, request.columns, request.shown, scenarios)
-    answer.shape.request = data.copy(options or {})
+    answer.shape.request, answer.shape.tops = data.copy(options or {}), {}
+    for _, scope in ipairs(request.scopes) do
+      answer.shape.tops[scope.axis] = (scope.real or scope).first_row or nil
+    end
     return answer, frame:bytes()
   end)
 end

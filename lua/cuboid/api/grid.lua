@@ -20,6 +20,7 @@ local M = {}
 ---@field indent cuboid.GridField? the field whose members are printed as a tree
 ---@field cube cuboid.Cube?
 ---@field request table? of the query that made it
+---@field tops table<cuboid.Axis, integer>? the member that each tree is shown from, unless that is its total
 ---@field slice table? of the facts that it lists
 ---@field folds cuboid.Fold[]? these four are set by navigation
 ---@field trail cuboid.Drill[]?

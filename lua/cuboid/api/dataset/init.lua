@@ -30,7 +30,10 @@ local function wrap(rows) return setmetatable({ [ROWS] = rows }, metatable) end
 ---@return cuboid.Rows
 local function rows_of(value)
   if getmetatable(value) ~= metatable then
-    check.fail("expected a dataset, not %s; call its methods with a colon", check.quote(value))
+    check.fail(
+      "expected a dataset, not %s; make one with grid:dataset(), and call its methods with a colon",
+      check.quote(value)
+    )
   end
   return value[ROWS]
 end
@@ -131,7 +134,7 @@ end
 
 ---The rows whose member has one of these keys or labels.
 ---@param field string
----@param names string|string[]
+---@param names string|number|(string|number)[]
 ---@return cuboid.Dataset
 function Dataset:named(field, names)
   local rows = rows_of(self)
@@ -145,7 +148,7 @@ function Dataset:leaves(field) return wrap(members.leaves(rows_of(self), dataset
 
 ---Leaves each member of a tree what its children do not account for, times its weight in the total.
 ---@param field string
----@param top any the member that they add up to; nil for the dimension's total
+---@param top any the member that they add up to; default: that of the query's total
 ---@return cuboid.Dataset
 function Dataset:parts(field, top)
   local rows = rows_of(self)
@@ -231,8 +234,9 @@ function M.of_grid(shape)
     for _, field in ipairs(listed) do
       local source = cube and cube.field_named[field.name]
       local has_parents = source and source.is_tree and shape.request ~= nil or nil
+      local top = has_parents and shape.tops and shape.tops[source.axis]
       fields[#fields + 1], frame =
-        data.merged(field, { source = source, has_parents = has_parents }), frame:filled { field.name }
+        data.merged(field, { source = source, has_parents = has_parents, top = top }), frame:filled { field.name }
     end
   end
   for _, name in ipairs(shape.measures) do
@@ -241,6 +245,8 @@ function M.of_grid(shape)
   local engine = cube and cube.engine or core.engine { threads = 1 }
   local rows =
     { engine = engine, cube = cube, fields = fields, columns = shape.measures, has_repeats = not shape.request }
+  local request = shape.request or {}
+  rows.frame, rows.is_cut = frame, (request.top or request.having or shape.page) ~= nil
   return wrap(datasets.with(rows --[[@as cuboid.Rows]], frame:renamed(names)))
 end
 

@@ -3,6 +3,7 @@ local check = require "cuboid.schema.check"
 local core = require "cuboid.core"
 local data = require "cuboid.schema.data"
 local datasets = require "cuboid.api.dataset.rows"
+local field_schema = require "cuboid.schema.field"
 local member = require "cuboid.plan.member"
 local trees = require "cuboid.formula.tree"
 
@@ -72,19 +73,56 @@ local function counterpart(rows, other, theirs)
   return nil
 end
 
+---Rows are not matched to their ancestors, so each city would meet every region.
+---@param rows cuboid.Rows
+---@param theirs cuboid.DataField another dataset's, which these rows lack
+---@param on table<string, true> the fields that both have
+local function refuse_nested(rows, theirs, on)
+  local source, nested = not theirs.attribute and theirs.source, nil
+  if not source then return end
+  local dimension = source.axis.dimension
+  for _, field in ipairs(rows.fields) do
+    local own = not field.attribute and field.source
+    if own and own.axis.dimension == dimension then
+      if on[field.name] then return end
+      local is_above = field_schema.is_above
+      if
+        is_above(dimension.definition, own.level, source.level)
+        or is_above(dimension.definition, source.level, own.level)
+      then
+        nested = field
+      end
+    end
+  end
+  if nested then
+    check.fail(
+      "%s and %s are two levels of %s, which a join does not match; name the upper one in both queries",
+      check.quote(nested.name),
+      check.quote(theirs.name),
+      dimension.title
+    )
+  end
+end
+
 ---@param rows cuboid.Rows
 ---@param other cuboid.Rows
 ---@param kind "left"|"inner"|"anti"
 ---@return cuboid.Rows
 function M.joined(rows, other, kind)
   local frame, on, fields = other.frame, {}, table.move(rows.fields, 1, #rows.fields, 1, {})
+  local is_shared = {}
   for _, theirs in ipairs(other.fields) do
     local field = counterpart(rows, other, theirs)
     if field and field.name ~= theirs.name then
       frame, theirs = frame:renamed { [theirs.name] = field.name }, data.merged(theirs, { name = field.name })
     end
-    if field then frame = renumbered(rows, field, frame, theirs) end
+    if field then
+      frame, is_shared[field.name] = renumbered(rows, field, frame, theirs), true
+    end
     table.insert(field and on or fields, field and field.name or theirs)
+  end
+  for i = #rows.fields + 1, #fields do
+    refuse_nested(rows, fields[i], is_shared)
   end
   local multiplies = other.has_repeats or #on < #other.fields
   if kind == "anti" then return datasets.with(rows, rows.frame:join(frame, on, "anti")) end
@@ -106,14 +144,15 @@ end
 
 ---@param rows cuboid.Rows
 ---@param field cuboid.DataField
----@param names string[]
+---@param given (string|number)[]
 ---@return cuboid.Rows
-function M.named(rows, field, names)
-  local outline, is_wanted, labelled = field.outline, {}, {}
+function M.named(rows, field, given)
+  local outline, names, is_wanted, labelled = field.outline, {}, {}, {}
   if field.attribute then check.fail("%s is an attribute, and has no members", check.quote(field.name)) end
-  for _, name in ipairs(names) do
-    check.type(name, "string", "a member's name")
-    is_wanted[name] = true
+  for i, name in ipairs(given) do
+    check.type(name, "string|number", "a member's name")
+    names[i] = type(name) == "number" and core.number_text(name) or name
+    is_wanted[names[i]] = true
   end
   local settings = field.source and field.source.axis.dimension.settings or {}
   for _, texts in pairs(settings.labels or {}) do
@@ -128,11 +167,13 @@ end
 ---@param rows cuboid.Rows
 ---@param field cuboid.DataField
 ---@param frame core.Frame
+---@param is_signed boolean?
 ---@return cuboid.Rows rows of which none includes another, in that field
-local function without_parents(rows, field, frame)
+local function without_parents(rows, field, frame, is_signed)
   local fields = table.move(rows.fields, 1, #rows.fields, 1, {})
-  fields[check.index_of(fields, field.name)] = data.merged(field, { has_parents = false })
-  return datasets.with(rows, frame, { fields = fields })
+  fields[check.index_of(fields, field.name)] = data.merged(field, { has_parents = false, is_signed = is_signed })
+  -- What goes here was nothing, or is still counted in another row.
+  return data.merged(datasets.with(rows, frame, { fields = fields }), { is_cut = rows.is_cut == true })
 end
 
 ---@param rows cuboid.Rows
@@ -155,11 +196,15 @@ end
 function M.parts(rows, field, top)
   if not field.has_parents then return rows end
   local name, outline = field.name, field.outline
-  local top_id = top ~= nil and member.find(assert(field.source).axis.dimension, top) or nil
+  local top_id = top ~= nil and member.find(assert(field.source).axis.dimension, top) or field.top
   local own = top_id and rows.frame:split { { column = name, selection = outline:under { top_id } } } or rows.frame
   own = own:ascend { outline = outline, column = name, top = top_id, weight = WEIGHT }
-  local _, below = own:split { { column = name, selection = outline:exactly { top_id } } }
+  local is_signed = #datasets.computed(rows, own, MATCH, of("if", of("~=", WEIGHT, 1), 1)):filled { MATCH } > 0
+  local _, below = own:split { { column = name, selection = outline:exactly { top_id, field.top } } }
   below = below:parents(name, name, outline, 1):filled { name }
+  if rows.is_cut and #below:join(own, check.names(rows.fields), "anti") > 0 then
+    check.fail("%s has lost a parent whose children it has; call parts before any rows are cut", check.quote(name))
+  end
   local keys, order, values, columns = {}, {}, {}, {}
   for i, each in ipairs(rows.fields) do
     keys[i], order[i] =
@@ -179,7 +224,7 @@ function M.parts(rows, field, top)
     local counts = of(">", { op = "call", name = "abs", trees.name(stored) }, of("*", SIZE .. i, ROUNDING))
     frame = datasets.computed(rows, frame, stored, of("if", counts, stored))
   end
-  return without_parents(rows, field, frame:filled(columns):sort(order))
+  return without_parents(rows, field, frame:filled(columns):sort(order), is_signed)
 end
 
 ---@param rows cuboid.Rows
@@ -198,13 +243,12 @@ local function leaf_field(rows, axis, cube)
   if found.has_parents then
     check.fail("%s has parents beside their children; call leaves or parts first", check.quote(found.name))
   end
-  local held = rows.frame:members(found.name, found.outline)
-  for _, virtual in pairs(dimension.virtual) do
-    if virtual.id < #found.outline and held:has(virtual.id) then
-      check.fail("%s is calculated, so it cannot be written; name real members", virtual.title)
-    end
+  if found.is_signed then
+    check.fail("parts has applied the signs of %s, which cells do not hold; call leaves instead", dimension.title)
   end
-  local ids = found.outline ~= dimension.outline and held:frame(found.name)
+  local virtual = datasets.virtual_in(rows, found)
+  if virtual then check.fail("%s is calculated, so it cannot be written; name real members", virtual.title) end
+  local ids = found.outline ~= dimension.outline and rows.frame:members(found.name, found.outline):frame(found.name)
   for row = 1, ids and #ids or 0 do
     if
       not member.is_same_in(assert(ids):value(found.name, row) --[[@as integer]], found.outline, dimension.outline)

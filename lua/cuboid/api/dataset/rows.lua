@@ -15,6 +15,8 @@ local REDUCTIONS =
 ---@class cuboid.DataField: cuboid.GridField
 ---@field source cuboid.Field?
 ---@field has_parents boolean? a parent's row includes its children's
+---@field top integer? the member that its query showed a tree from
+---@field is_signed boolean? `parts` has multiplied some of its rows by a weight other than 1
 
 ---It never changes.
 ---@class cuboid.Rows
@@ -24,6 +26,7 @@ local REDUCTIONS =
 ---@field fields cuboid.DataField[]
 ---@field columns string[]
 ---@field has_repeats boolean? several rows may have the same members
+---@field is_cut boolean? it may have lost some of its query's rows
 
 ---A column may have a field's name, so the frame knows it by another.
 ---@param name string
@@ -69,7 +72,7 @@ function M.with(rows, frame, changes)
   for _, name in ipairs(changed.columns) do
     kept[#kept + 1] = M.stored(name)
   end
-  changed.frame = frame:project(kept)
+  changed.frame, changed.is_cut = frame:project(kept), rows.is_cut or #frame < #rows.frame
   return changed
 end
 
@@ -133,6 +136,35 @@ local function groups_of(rows, frame, fields, values)
 end
 
 ---@param rows cuboid.Rows
+---@param field cuboid.DataField
+---@return cuboid.Virtual? one of the groups and calculated members that its rows have
+---@return boolean? is_beside_real
+function M.virtual_in(rows, field)
+  local virtual = field.source and not field.attribute and field.source.axis.dimension.virtual or {}
+  if not next(virtual) then return nil end
+  local held, found, count = rows.frame:members(field.name, field.outline), nil, 0
+  for _, name in ipairs(check.sorted_keys(virtual)) do
+    if virtual[name].id < #field.outline and held:has(virtual[name].id) then
+      found, count = found or virtual[name], count + 1
+    end
+  end
+  return found, count < #held
+end
+
+---@param rows cuboid.Rows
+---@param field cuboid.DataField whose rows are about to be added up
+local function check_counts_once(rows, field)
+  if field.has_parents then
+    local advice = "call leaves or parts first"
+    check.fail("%s has parents beside their children, which would count twice; %s", check.quote(field.name), advice)
+  end
+  local virtual, is_beside_real = M.virtual_in(rows, field)
+  if virtual and is_beside_real then
+    check.fail("%s is beside real members, which could count twice; keep only one kind, with named", virtual.title)
+  end
+end
+
+---@param rows cuboid.Rows
 ---@param fields cuboid.DataField[]
 ---@param definitions table<string, string>
 ---@param constants table<string, number>?
@@ -146,10 +178,7 @@ function M.grouped(rows, fields, definitions, constants)
       check.fail('the column %s must be one of %s, as in "sum(x * y)"', check.quote(name), known)
     end
     for _, field in ipairs(call.name ~= "min" and call.name ~= "max" and rows.fields or {}) do
-      if field.has_parents and not check.index_of(fields, field.name) then
-        local advice = "call leaves or parts first"
-        check.fail("%s has parents beside their children, which would count twice; %s", check.quote(field.name), advice)
-      end
+      if not check.index_of(fields, field.name) then check_counts_once(rows, field) end
     end
     local input, stored = "\2input " .. name, M.stored(name)
     frame = frame:compute(input, compiled(rows, call[1], constants))
