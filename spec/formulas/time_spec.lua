@@ -227,3 +227,13 @@ describe("a comparison", function()
     end)
   end
 end)
+
+describe("time functions that repeat their operand", function()
+  it("count each repeat among a formula's parts", function()
+    local own = cuboid.open()
+    own:calendar("time", { from = "2024-01-01", to = "2024-12-31", grain = "month" })
+    local cube = own:cube("c", { dimensions = "time", measures = "x" })
+    local nested = ("change("):rep(60) .. "x" .. (")"):rep(60)
+    assert.error_matches(function() cube:calc("f", nested) end, "more than 100000 parts")
+  end)
+end)

@@ -54,6 +54,18 @@ local function conversion(resolver, node)
 end
 
 ---@param resolver cuboid.Resolver
+local function count_part(resolver)
+  resolver.size = resolver.size + 1
+  if resolver.size > MOST_EXPANDED then
+    check.fail(
+      "%s has more than %d parts once its functions are spelt out; use a measure for what repeats",
+      resolver.what,
+      MOST_EXPANDED
+    )
+  end
+end
+
+---@param resolver cuboid.Resolver
 ---@param node cuboid.Tree
 ---@return cuboid.Tree?
 local function call(resolver, node)
@@ -63,12 +75,17 @@ local function call(resolver, node)
     if not resolver.cube then
       check.fail("%s cannot use %s; put that in a measure's formula", resolver.what, node.name)
     end
-    return comparisons.resolve(
+    local size_before = resolver.size
+    local tree = comparisons.resolve(
       resolver.cube,
       node,
       function(operand) return resolve(resolver, operand) end,
       resolver.what
     )
+    -- Some, such as change, hold their operand several times, which multiplies as they nest.
+    resolver.size = size_before
+    trees.rewrite(tree, function() count_part(resolver) end)
+    return tree
   end
   if not func then
     if postfix.is_function(node.name) then return nil end
@@ -114,14 +131,7 @@ end
 ---@return cuboid.Tree
 function resolve(resolver, tree)
   return trees.rewrite(tree, function(node)
-    resolver.size = resolver.size + 1
-    if resolver.size > MOST_EXPANDED then
-      check.fail(
-        "%s has more than %d parts once its functions are spelt out; use a measure for what repeats",
-        resolver.what,
-        MOST_EXPANDED
-      )
-    end
+    count_part(resolver)
     if node.op == "name" then return resolver.name(node.name) end
     if node.op == "dotted" or node.op == "coordinates" then return coordinates.resolve(resolver, node, resolve) end
     if node.op == "call" then return call(resolver, node) end

@@ -42,10 +42,12 @@ local function find_cycles(dimension, may_cycle, changed, formers)
     end
     members[#members + 1], seen[cycle] = changed[name], true
   end
+  -- Older members cannot name new ones, unless facts may bring members, so no cycle leaves those.
+  local reachable = not next(formers) and dimension.definition.kind ~= "from_facts" and changed or dimension.virtual
   local blocks = order.blocks(members, function(member)
     local needed = {}
     for _, name in ipairs(uses.names_in(member)) do
-      needed[#needed + 1] = dimension.virtual[name]
+      needed[#needed + 1] = reachable[name]
     end
     return needed
   end)
