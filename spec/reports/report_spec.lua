@@ -19,6 +19,12 @@ describe("a report", function()
     assert.equal(0, count(sales:facts({}):render "html", "<svg"))
   end)
 
+  it("shows a dataset as its grid", function()
+    local data = grid:dataset()
+    local page = cuboid.report { data:grid() }
+    assert.same({ page, page, page }, { cuboid.report(data), cuboid.report { data }, cuboid.report { { data } } })
+  end)
+
   it("keeps the order of sorted rows", function()
     local sorted = sales:query { rows = { "time.month", "shop.region" }, measures = "cost", order = "-cost" }
     assert.matches(">950<.*>900<.*>700<.*>100<.*>50<", sorted:render("html", { chart = false }))

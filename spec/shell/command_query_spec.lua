@@ -29,6 +29,13 @@ describe("cuboid query", function()
 
   after_each(function() folder:remove() end)
 
+  it("names the ends of a range as a condition does, where keys repeat", function()
+    folder:write("months.csv", "year,month,x\n2023,1,1\n2023,2,1\n2024,1,2\n2024,2,3\n2024,3,9\n")
+    local command = "cuboid query months.csv --measures x --format csv --where year=2024 --where month="
+    assert.matches("name one: 2023/1, 2024/1; write each end", folder:run(command .. "1..2").err)
+    assert.equal("x\n5\n", folder:run(command .. "2024/1..2024/2").out)
+  end)
+
   for options, expected in pairs {
     ["--rows year --totals"] = "Total,150.5 2024,70.5 2025,80",
     ["--rows region --columns year"] = "West,2024,30.5 East,2024,40 East,2025,80",

@@ -29,6 +29,9 @@ end
 ---@return string
 function M.quote(value)
   if type(value) == "string" then return core.quote(value) end
+  local metatable = type(value) == "table" and getmetatable(value)
+  local kind = type(metatable) == "table" and tostring(metatable.__name):match "^cuboid%.(.*)"
+  if kind then return (kind:find "^[aeiou]" and "an " or "a ") .. kind end
   if type(value) == "table" or type(value) == "function" or type(value) == "userdata" then
     return "a " .. type(value)
   end

@@ -139,6 +139,22 @@ local function selection_of(cube, field, text)
   return items[2] and items or items[1]
 end
 
+---The engine tells namesakes apart in Lua, which a condition cannot hold.
+---@param cube cuboid.Cube
+---@param field string
+---@param selection any
+local function refuse_namesakes(cube, field, selection)
+  local is_resolved, problem = pcall(selections.resolve, cube, cube.field_named[field], selection)
+  local message = not is_resolved and tostring(problem):match '".*; name one: .*'
+  if not message then return end
+  message = message:gsub(
+    'cuboid%.path%((".-")%)',
+    function(keys) return (keys:gsub('", "', '"/"'):gsub('"([%w_%-]+)"', "%1")) end
+  )
+  local is_range = type(selection) == "table" and (selection.from or selection.to)
+  check.fail("%s%s", message, is_range and "; write each end of the range so, or list the keys with commas" or "")
+end
+
 ---Reads conditions such as `state=CA,WA`, `year!=2020`, `month=2024-01..2024-06` and `month>=2024-03`.
 ---@param cube cuboid.Cube
 ---@param conditions string[]
@@ -163,6 +179,7 @@ function M.where(cube, conditions)
     else
       where[name] = side and { [side] = selection } or operator == "!=" and { except = selection } or selection
     end
+    refuse_namesakes(cube, name, where[name])
   end
   return where
 end

@@ -19,6 +19,13 @@ local WIDTH, MOST_SECTIONS = 980, 1000
 ---@return boolean
 local function is_grid(value) return type(value) == "table" and type(value.layout) == "function" end
 
+---@param value any
+---@return any value a dataset's grid, or anything else as it is
+local function shown(value)
+  local is_dataset = type(value) == "table" and type(value.grid) == "function"
+  return is_dataset and value:grid() or value
+end
+
 ---@param text string
 ---@return string
 local function paragraphs(text)
@@ -73,21 +80,24 @@ end
 ---@return string
 local function part(item, report, owner)
   if type(item) == "string" then return paragraphs(item) end
+  item = shown(item)
   if is_grid(item) then item = { item } end
-  if type(item) ~= "table" or not is_grid(item[1]) then
+  local grid = type(item) == "table" and shown(item[1])
+  if not is_grid(grid) then
     check.fail('%s must be text, a grid, or a table such as { grid, chart = "bar" }, not %s', owner, check.quote(item))
   end
   local options = { labels = report.labels, language = report.language }
   for name, value in pairs(item) do
     if name ~= 1 then options[name] = value end
   end
-  return section(item[1], check.options(options, SECTION, owner), options.title)
+  return section(grid, check.options(options, SECTION, owner), options.title)
 end
 
 ---@param contents any the sections, beside the report's own options
 ---@return string
 function M.report(contents)
   check.type(contents, "table", "the contents of a report")
+  contents = shown(contents)
   if is_grid(contents) then contents = { contents } end
   local options, items, parts = {}, {}, {}
   for key, value in pairs(contents) do
