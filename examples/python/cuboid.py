@@ -18,7 +18,7 @@ from numbers import Integral
 from typing import Any, Protocol, TypeAlias
 
 Value: TypeAlias = str | int | float | bool | None
-Name: TypeAlias = str | int | date
+Name: TypeAlias = str | int | float | date
 Location: TypeAlias = str | os.PathLike[str]
 
 
@@ -129,8 +129,10 @@ def _text(text: object) -> bytes:
         encoded = os.fsencode(text)
     elif isinstance(text, (int, date, Integral)) and not isinstance(text, bool):
         encoded = str(text).encode()
+    elif isinstance(text, float) and text.is_integer():  # as pandas holds a column of integers that has a blank
+        encoded = str(int(text)).encode()
     else:
-        raise TypeError(f"a name is a str, an int or a date, not {text!r}")
+        raise TypeError(f"a name is a str, a whole number or a date, not {text!r}")
     if 0 in encoded:
         raise ValueError(f"{text!r} holds a NUL, which no name or script may")
     return encoded

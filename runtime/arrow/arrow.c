@@ -1,6 +1,7 @@
 #include "arrow/arrow.h"
 
 #include "arrow/column.h"
+#include "source/cell.h"
 #include "source/typed.h"
 
 #include <inttypes.h>
@@ -69,14 +70,25 @@ static bool mark_false(Batch *batch, size_t row, int column) {
 }
 
 /* This is found while the batch is converted, but it is a fault of the row as it was read. */
+static bool refuse_cell(const Source *source, Batch *batch, size_t row, int column, Text cell, const char *problem) {
+  if (!batch->read_faults) batch->read_faults = job_zeroed(&batch->job, batch->rows, sizeof *batch->read_faults);
+  if (!batch->read_faults || !typed_refuse(source, batch, row, column, cell, problem)) return false;
+  batch->read_faults[row] = batch->faults[row];
+  return true;
+}
+
 static bool tidy_cell(const Source *source, Batch *batch, size_t row, int column, Text *cell) {
   bool valid;
   if (!typed_tidy(&batch->job, cell, &valid)) return false;
-  if (valid || source->uses[column] == COLUMN_UNUSED) return true;
-  if (!batch->read_faults) batch->read_faults = job_zeroed(&batch->job, batch->rows, sizeof *batch->read_faults);
-  if (!batch->read_faults || !typed_refuse(source, batch, row, column, *cell, TYPED_NOT_TEXT)) return false;
-  batch->read_faults[row] = batch->faults[row];
-  return true;
+  return valid || source->uses[column] == COLUMN_UNUSED ||
+         refuse_cell(source, batch, row, column, *cell, TYPED_NOT_TEXT);
+}
+
+/* NaN, which often stands for a blank, would otherwise be a member beside the blank one. */
+static bool check_float(const Source *source, Batch *batch, size_t row, int column, Text cell) {
+  bool is_finite = cell.length == 0 || cell_is_digit(cell.bytes[cell.length - 1]);
+  return is_finite || source->uses[column] != COLUMN_KEY ||
+         refuse_cell(source, batch, row, column, cell, "is no key; make it a null or a finite number");
 }
 
 static bool spell_cell(Batch *batch, const ArrowColumn *values, size_t row, int column, char *buffer, Text *cell) {
@@ -85,6 +97,7 @@ static bool spell_cell(Batch *batch, const ArrowColumn *values, size_t row, int 
   if (!arrow_cell(values, row, buffer, cell)) return fail_as_malformed(&batch->job, stream, column);
   if (type->is_binary) return typed_spell_bytes(&batch->job, cell);
   if (type->kind >= ARROW_OFFSETS) return tidy_cell(&stream->typed.source, batch, row, column, cell);
+  if (type->kind == ARROW_FLOAT) return check_float(&stream->typed.source, batch, row, column, *cell);
   return type->kind != ARROW_BOOLEAN || !text_equal(*cell, text_of("false")) || mark_false(batch, row, column);
 }
 

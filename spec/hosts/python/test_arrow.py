@@ -158,6 +158,8 @@ class Faults(Case):
             ({"time": [DAY, date(2025, 1, 1)]}, 'arrow:2: column "time"'),
             ({"time": [DAY, None]}, 'arrow:2: column "time"'),
             ({"shop": ["a", "a\0b"]}, "holds a NUL"),
+            ({"shop": [1.0, float("nan")]}, 'arrow:2: column "shop": "NaN" is no key'),
+            ({"shop": pa.array([1.0, float("-inf")]).dictionary_encode()}, '"-inf" is no key'),
         ]:
             with self.refused(words):
                 self.load(table_of(2, **columns))
@@ -291,6 +293,10 @@ class Module(Case):
             self.assertEqual(query.where({"time": DAY}).records(), [{"units": 1}])
         with self.assertRaisesRegex(TypeError, "Range"):
             self.ws.get("sales", "units", {"shop": {"a": "b"}})
+
+    def test_a_whole_float_is_a_name(self) -> None:
+        self.load(table_of(2, shop=[100069.0, 7.0], units=[3, 4]))
+        self.assertEqual(self.ws.get("sales", "units", {"shop": 100069.0}), 3)
 
     def test_none_is_no_selection(self) -> None:
         with self.assertRaises(TypeError):
