@@ -230,6 +230,11 @@ describe("association", function()
     assert.near(math.sqrt(0.3), found.cramers_v, 1e-12)
     options.cells = true
     assert.same({ a = "r", b = "x", observed = 0, expected = 10, residual = -5 }, cuboid.chi_square(options)[5])
+    local ws = cuboid.open()
+    ws:dimension("d", { levels = { "a", "b" } })
+    options = { cube = ws:cube("nested", { dimensions = "d", measures = "n" }), measure = "n", by = { "d.a", "d.b" } }
+    options.cube:load { { a = "p", b = "x", n = 30 }, { a = "q", b = "y", n = 10 } }
+    assert.near(1, cuboid.chi_square(options)[1].cramers_v, 1e-12)
     options = { cube = showroom.sales(), measure = "revenue", by = { "shop", "time" } }
     assert.error_matches(function() cuboid.chi_square(options) end, "needs counts")
   end)

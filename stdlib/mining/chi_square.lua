@@ -34,7 +34,7 @@ local function tabulate(options, by)
     counts:group(by[1], { row = "sum(observed)" }), counts:group(by[2], { column = "sum(observed)" })
   check.limit(#rows * #columns, MOST_COMBINATIONS, "combinations", table.concat(by, " by "))
   local sum = rows:group({}, { sum = "sum(row)" }):value "sum" or 0
-  local all = rows:join(columns, "inner"):join(counts):compute("observed", "observed or 0")
+  local all = rows:join(columns, "cross"):join(counts):compute("observed", "observed or 0")
   all = all:compute("expected", "row * column / all", { all = sum })
   return { cells = all, height = #rows, width = #columns, sum = sum, observed = observed }
 end

@@ -112,10 +112,10 @@ end
 
 ---Adds another's columns, from its row of the same members.
 ---@param other cuboid.Dataset
----@param kind "left"|"inner"|"anti"|nil
+---@param kind "left"|"inner"|"cross"|"anti"|nil
 ---@return cuboid.Dataset
 function Dataset:join(other, kind)
-  kind = check.choice(kind or "left", { "left", "inner", "anti" }, "the kind of a join")
+  kind = check.choice(kind or "left", { "left", "inner", "cross", "anti" }, "the kind of a join")
   return wrap(members.joined(rows_of(self), rows_of(other), kind))
 end
 
@@ -234,7 +234,7 @@ function M.of_grid(shape)
     for _, field in ipairs(listed) do
       local source = cube and cube.field_named[field.name]
       local has_parents = source and source.is_tree and shape.request ~= nil or nil
-      local top = has_parents and shape.tops and shape.tops[source.axis]
+      local top = source and shape.tops and shape.tops[source.axis]
       fields[#fields + 1], frame =
         data.merged(field, { source = source, has_parents = has_parents, top = top }), frame:filled { field.name }
     end

@@ -106,7 +106,7 @@ end
 
 ---@param rows cuboid.Rows
 ---@param other cuboid.Rows
----@param kind "left"|"inner"|"anti"
+---@param kind "left"|"inner"|"cross"|"anti"
 ---@return cuboid.Rows
 function M.joined(rows, other, kind)
   local frame, on, fields = other.frame, {}, table.move(rows.fields, 1, #rows.fields, 1, {})
@@ -121,7 +121,7 @@ function M.joined(rows, other, kind)
     end
     table.insert(field and on or fields, field and field.name or theirs)
   end
-  for i = #rows.fields + 1, #fields do
+  for i = #rows.fields + 1, kind == "cross" and 0 or #fields do
     refuse_nested(rows, fields[i], is_shared)
   end
   local multiplies = other.has_repeats or #on < #other.fields
@@ -137,7 +137,7 @@ function M.joined(rows, other, kind)
   local widened = data.merged(rows, { fields = fields, has_repeats = rows.has_repeats or other.has_repeats })
   return datasets.with_columns(
     widened,
-    rows.frame:join(frame, on, multiplies and "every" or kind),
+    rows.frame:join(frame, on, multiplies and "every" or kind == "left" and "left" or "inner"),
     table.unpack(other.columns)
   )
 end
