@@ -111,6 +111,17 @@ describe("a dataset", function()
     assert.error_matches(function() data:join(towns:grid()) end, "not a grid")
   end)
 
+  it("still joins a member that has moved since, also from a snapshot", function()
+    local ws = cuboid.open()
+    local shop = ws:dimension("shop", { source = rows "town id; Bern a; Bern b; Chur c", levels = { "town", "id" } })
+    ws:cube("sales", { dimensions = "shop", measures = "v" }):load(rows "id v; a 1; b 2; c 4")
+    local function data(of) return of.cubes.sales:query({ rows = "shop" }):dataset() end
+    local before, snapshot = data(ws), ws:snapshot()
+    shop:load(rows "town id; Chur a")
+    assert.equal("b=2 a=1 c=4", shown(data(ws):join(before:keep { w = "v" }), "w"))
+    assert.equal("a=1 b=2 c=4", shown(data(snapshot):join(data(ws):keep { w = "v" }), "w"))
+  end)
+
   it("joins by a level under either of its names, and not by two levels of one name", function()
     local ws = cuboid.open()
     ws:dimension("shop", { source = rows "town id; Bern a; Bern b", levels = { "town", "id" } })

@@ -35,7 +35,16 @@ local function ids_by_path(engine, frame, field)
   return ids
 end
 
----Another workspace, or another state of this one, may number the members differently.
+---@param field cuboid.DataField
+---@return cuboid.Dimension? dimension whose members it holds; for a snapshot's, the original
+local function origin_of(field)
+  local dimension = not field.attribute and field.source and field.source.axis.dimension or nil
+  local original = dimension and dimension.workspace.snapshot_of
+  return dimension and original and original.dimensions[dimension.name] or dimension
+end
+
+---Another workspace, or another state of this one, may number the members differently. In this one, a member that has
+---moved is still itself.
 ---@param rows cuboid.Rows
 ---@param field cuboid.DataField
 ---@param frame core.Frame another dataset's
@@ -44,8 +53,10 @@ end
 local function renumbered(rows, field, frame, theirs)
   if field.outline == theirs.outline and field.attribute == theirs.attribute then return frame end
   local own, matches = ids_by_path(rows.engine, rows.frame, field), {}
+  local is_one_dimension = origin_of(field) and origin_of(field) == origin_of(theirs)
   for path, id in pairs(ids_by_path(rows.engine, frame, theirs)) do
-    matches[#matches + 1] = own[path] and { id, value = own[path] }
+    local match = is_one_dimension and member.is_same_in(id, theirs.outline, field.outline) and id or own[path]
+    matches[#matches + 1] = match and { id, value = match }
   end
   frame = frame:join(core.cells(rows.engine, { field.name }, MATCH, matches), { field.name }, "inner")
   return frame:with(field.name, frame, MATCH):renamed { [MATCH] = false }
