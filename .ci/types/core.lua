@@ -153,6 +153,11 @@ function core.cells(engine, columns, name, cells) end
 ---@return string
 function core.number_text(number) end
 
+---"7.0" for "7", and the reverse. Any other text is returned as it is.
+---@param text string
+---@return string
+function core.twin(text) end
+
 ---Puts cells and their totals in member order.
 ---@param engine core.Engine
 ---@param frames core.Frame[]

@@ -1,6 +1,6 @@
 #include "base/twin.h"
 
-enum { MOST_BYTES = 24, POINT_BYTES = 2 };
+enum { POINT_BYTES = 2, MOST_BYTES = TWIN_SIZE - POINT_BYTES };
 
 static bool is_whole(Text text) {
   size_t at = text.length > 1 && text.bytes[0] == '-';
@@ -15,12 +15,17 @@ bool twin_has_point(Text text) {
          is_whole(before_point(text));
 }
 
+Text twin_of(Text text, char buffer[TWIN_SIZE]) {
+  if (twin_has_point(text)) return before_point(text);
+  if (!is_whole(text)) return (Text){0};
+  memcpy(buffer, text.bytes, text.length);
+  buffer[text.length] = '.';
+  buffer[text.length + 1] = '0';
+  return (Text){buffer, text.length + POINT_BYTES};
+}
+
 int32_t twin_find(const Dictionary *texts, Text text) {
-  if (twin_has_point(text)) return dictionary_find(texts, before_point(text));
-  if (!is_whole(text)) return -1;
-  char pointed[MOST_BYTES + POINT_BYTES + sizeof(uint64_t)] = {0}; /* hashing may read a word past the text */
-  memcpy(pointed, text.bytes, text.length);
-  pointed[text.length] = '.';
-  pointed[text.length + 1] = '0';
-  return dictionary_find(texts, (Text){pointed, text.length + POINT_BYTES});
+  char buffer[TWIN_SIZE + sizeof(uint64_t)] = {0}; /* hashing may read a word past the text */
+  Text twin = twin_of(text, buffer);
+  return twin.bytes ? dictionary_find(texts, twin) : -1;
 }

@@ -1,5 +1,6 @@
 /* The frame operations that formulas and writes need beyond arithmetic. */
 #include "frame/series.h"
+#include "base/twin.h"
 #include "equations/solver.h"
 
 #include "bind/frames.h"
@@ -221,6 +222,14 @@ static int core_number_text(lua_State *L) {
   return 1;
 }
 
+/* core.twin(text): as in base/twin.h, or else the text itself. */
+static int core_twin(lua_State *L) {
+  char buffer[TWIN_SIZE];
+  Text text = bind_check_text(L, 1), twin = twin_of(text, buffer);
+  lua_pushlstring(L, twin.bytes ? twin.bytes : text.bytes, twin.bytes ? twin.length : text.length);
+  return 1;
+}
+
 /* core.check_filled(engine, cells) */
 static int core_check_filled(lua_State *L) {
   lua_Number cells = luaL_checknumber(L, 2);
@@ -244,6 +253,7 @@ void bind_open_series(lua_State *L) {
                              {"adds_exactly", core_adds_exactly},
                              {"cells", core_cells},
                              {"number_text", core_number_text},
+                             {"twin", core_twin},
                              {"check_filled", core_check_filled},
                              {NULL, NULL}},
                 0);

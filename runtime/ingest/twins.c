@@ -93,9 +93,11 @@ static bool settle_parents(Job *job, const Outline *outline, const TableColumn *
 static bool settle_values(Job *job, const Dictionary *known, Respelling respelling) {
   for (int32_t code = 0; code < respelling.column->texts->count; code++) {
     Text text = dictionary_text(respelling.column->texts, code);
-    int32_t twin = twin_find(known, text);
+    const Dictionary *holder = known;
+    int32_t twin = twin_find(holder, text);
+    if (twin < 0 && twin_has_point(text)) twin = twin_find(holder = respelling.column->texts, text);
     bool is_meant = twin >= 0 && dictionary_find(known, text) < 0;
-    if (is_meant && !respell(job, &respelling, code, dictionary_text(known, twin))) return false;
+    if (is_meant && !respell(job, &respelling, code, dictionary_text(holder, twin))) return false;
   }
   return finish(job, &respelling);
 }

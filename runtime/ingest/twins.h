@@ -8,7 +8,7 @@
 bool twins_settle_arrivals(Job *job, LetterCase policy, const Outline *outline, int level, Table *table,
                            TableColumn *column);
 
-/* Gives each attribute's value the spelling that is known already. */
+/* Gives each attribute's value the spelling that is known already or, where a column has both, the shorter. */
 bool twins_settle_values(Job *job, const Outline *outline, Table *table);
 
 /* Likewise for the keys and parents too, in a dimension's own source. Leaves that it lists in both spellings stay two.

@@ -51,6 +51,8 @@ static void say_nearest(Message *message, const Dictionary *texts, Text name, co
     Text text = dictionary_text(texts, code);
     if (text.length > 0 && !text_equal(text, name) && !scrub_is_blot(text)) text_offer(&nearest, text);
   }
+  int32_t twin = twin_find(texts, name);
+  if (twin >= 0) nearest.best = dictionary_text(texts, twin);
   if (nearest.best.bytes)
     say(message, "; did you mean %s?", TEXT_QUOTED(nearest.best));
   else

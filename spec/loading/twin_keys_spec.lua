@@ -67,6 +67,31 @@ describe("a key that pandas wrote as 7.0", function()
     end
   end)
 
+  it("is one value of an attribute, and finds what it names in a formula", function()
+    local ws = cuboid.open()
+    ws:dimension("id", { source = file "id,zone\na,1.0\nb,2\nc,2.0\n", levels = "id", attributes = "zone" })
+    ws:dimension("zone", { source = file "zone,code\n1,1\n2.0,2.0\n", levels = "zone", attributes = "code" })
+    ws:cube("rates", { dimensions = "zone", measures = "rate" }):load(file "zone,rate\n1,10\n2,100\n")
+    local cube = ws:cube("sales", { dimensions = "id", measures = "x" })
+    cube:load(file "id,x\na,1\nb,2\nc,4\n")
+    assert.equal("1.0,1 2,6 ", shown(cube, "id.zone"))
+    for formula, expected in pairs {
+      ["x * rates.rate[zone = id.zone]"] = 610,
+      ["x * rates.rate[zone.code = id.zone]"] = 610,
+    } do
+      cube:calc("y", formula, { at = "leaves" })
+      assert.equal(expected, cube:get("y", {}))
+    end
+    assert.error_matches(function() cube:get("x", { ["id.zone"] = 1 }) end, 'did you mean "1.0"')
+  end)
+
+  it("equals a formula's text, where facts bring the attribute", function()
+    local cube = cube_of { levels = "id", attributes = "zone" }
+    cube:calc("y", 'if id.zone == "1" then x', { at = "leaves" })
+    cube:load(file "id,zone,x\na,1.0,3\nb,,4\n")
+    assert.equal(3, cube:get("y", {}))
+  end)
+
   it("is merged by an inferred model", function()
     local source = file("shop_id,amount\n" .. ("7,1.5\n7.0,2.5\n8,1.25\n"):rep(20))
     local _, cube = assert(load(tostring(cuboid.infer(source))))()

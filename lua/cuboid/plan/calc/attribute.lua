@@ -61,6 +61,10 @@ end
 local function matches(field, text)
   local outline, texts = field.axis.dimension.outline, {}
   local found, wanted = pcall(outline.find_value, outline, field.attribute, text)
+  local has_twin, twin = pcall(outline.find_value, outline, field.attribute, core.twin(text))
+  if has_twin and not found then
+    found, wanted = true, twin
+  end
   if not found and field.axis.dimension.definition.kind ~= "from_facts" then
     core.fail((tostring(wanted):gsub("^.-:%d+: ", "", 1)))
   end

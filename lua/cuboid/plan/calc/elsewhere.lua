@@ -147,7 +147,8 @@ local function members_named_by(cube, lookup)
   local outline, level =
     axis.dimension.outline, not (lookup.field.is_bare or lookup.field.is_tree) and lookup.field.level or nil
   for place, value in ipairs(derived.values_held(lookup.by)) do
-    local id = value ~= "" and outline:has(value, level) and outline:find(value, level)
+    local name = outline:has(value, level) and value or core.twin(value)
+    local id = name ~= "" and outline:has(name, level) and outline:find(name, level)
     local field = id and contexts.level_field(cube, axis, (select(3, outline:member(id))))
     texts[place] = tostring(id or "")
     if field and not shown[field] then
@@ -170,7 +171,7 @@ local function values_named_by(lookup)
   end
   for code = 0, #derived.grouping(ours) - 1 do
     local value = ours.axis.dimension.outline:value(ours.attribute, code)
-    texts[code + 1] = tostring(value ~= "" and codes[value] or "")
+    texts[code + 1] = tostring(value ~= "" and (codes[value] or codes[core.twin(value)]) or "")
   end
   return texts, { { field = theirs } }
 end
