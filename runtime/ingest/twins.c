@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { ROLE_BYTES = 32 };
+enum { ROLE_BYTES = 32, NAMES_SCANNED_PER_LOOKUP = 256 };
 
 typedef struct Respelling {
   Table *table;
@@ -32,6 +32,16 @@ static bool refuse(Job *job, const Respelling *respelling, int32_t code, Text tw
                     TEXT_QUOTED(twin), advice);
 }
 
+static bool has_point(const Dictionary *texts) {
+  return texts->count > 0 && memchr(texts->bytes, '.', texts->starts[texts->count]) != NULL;
+}
+
+/* Most keys have no point, and a scan shows that far sooner than looking up each, unless they are few. */
+static bool may_have_twins(const Outline *outline, const TableColumn *column) {
+  bool are_few = column->texts->count < outline->names->count / NAMES_SCANNED_PER_LOOKUP;
+  return are_few || has_point(column->texts) || has_point(outline->names);
+}
+
 static bool is_key(const Outline *outline, int level, Text text) {
   return naming_is_key_at(outline, level, dictionary_find(outline->names, text));
 }
@@ -52,8 +62,9 @@ static Text twin_arrival(const Outline *outline, int level, const TableColumn *c
 
 bool twins_settle_arrivals(Job *job, LetterCase policy, const Outline *outline, int level, Table *table,
                            TableColumn *column) {
+  if (policy == LETTER_CASE_KEEP || !may_have_twins(outline, column)) return true;
   Respelling respelling = {table, column, NULL};
-  for (int32_t code = 0; policy != LETTER_CASE_KEEP && code < column->texts->count; code++) {
+  for (int32_t code = 0; code < column->texts->count; code++) {
     Text text = dictionary_text(column->texts, code), twin = twin_member(outline, level, text);
     if (!twin.bytes) twin = twin_arrival(outline, level, column, text);
     if (!twin.bytes) continue;
@@ -121,7 +132,7 @@ bool twins_settle_values(Job *job, const Outline *outline, Table *table) {
 bool twins_settle_members(Job *job, const Outline *outline, Table *table) {
   for (int level = 0; level < outline->shape.level_count; level++) {
     Respelling keys = of_role(table, "key", level);
-    if (keys.column && !settle_keys(job, outline, level, keys)) return false;
+    if (keys.column && may_have_twins(outline, keys.column) && !settle_keys(job, outline, level, keys)) return false;
   }
   Respelling parents = of_role(table, "parent", -1);
   const TableColumn *keys = of_role(table, "key", 0).column;
