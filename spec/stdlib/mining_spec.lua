@@ -66,6 +66,10 @@ describe("unusual cells", function()
     local cube = shops(3, function(v, shop, time) return (shop ~= "s3" or time ~= "2022-09") and v or nil end)
     assert.same({}, unusual(cube, {}))
     assert.equal("s3 2022-09", unusual(cube, { zeros = true })[1])
+    local by = { "time.year", "shop" }
+    local first =
+      cuboid.anomalies({ cube = cube, measure = "v", by = by, time = "time.month", zeros = true }):records()[1]
+    assert.same({ "s3", "2022-09", 0 }, { first.shop, first["time.month"], first.value })
   end)
 
   it("do not make the peaks of a growing season unusual too", function()

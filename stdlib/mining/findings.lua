@@ -52,7 +52,7 @@ function M.namers(rows, field, name, among)
     if row[field].member then table.move({ row[field].key, row[field].label }, 1, 2, #texts + 1, texts) end
   end
   for _, data in ipairs(texts[1] and among or {}) do
-    local named = data:named(name, texts):group(name):rows()
+    local named = data:named(name, texts, { unknown = "skip" }):group(name):rows()
     table.move(named, 1, #named, #rivals + 1, rivals)
   end
   return namesakes.namer(rivals, 1, "key"), namesakes.namer(rivals, 1, "label")

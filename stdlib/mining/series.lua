@@ -28,7 +28,11 @@ end
 ---@param time string
 ---@return cuboid.Dataset
 local function with_zeros(cells, by, time)
-  local periods = cells:group(time, { x = "min(x)" }):sort "x"
+  local of_time = { time }
+  for _, field in ipairs(by) do
+    of_time[#of_time + 1] = field:match "^[^.]*" == time:match "^[^.]*" and field or nil
+  end
+  local periods = cells:group(of_time, { x = "min(x)" }):sort "x"
   local all = cells:group(by, { first = "min(x)" }):join(periods, "inner"):filter "x >= first"
   return all:join(cells:keep { "value" }):compute("value", "value or 0"):keep { "value", "x" }
 end

@@ -135,10 +135,13 @@ end
 ---The rows whose member has one of these keys or labels.
 ---@param field string
 ---@param names string|number|(string|number)[]
+---@param options { unknown: "error"|"skip"|nil }?
 ---@return cuboid.Dataset
-function Dataset:named(field, names)
-  local rows = rows_of(self)
-  return wrap(members.named(rows, datasets.field(rows, field), check.list(names, "the names of members")))
+function Dataset:named(field, names, options)
+  options = check.options(options, { unknown = "string" }, "dataset:named")
+  local rows, unknown = rows_of(self), check.choice(options.unknown or "error", { "error", "skip" }, 'option "unknown"')
+  names = check.list(names, "the names of members")
+  return wrap(members.named(rows, datasets.field(rows, field), names, unknown == "skip"))
 end
 
 ---Without a tree's parents, or the members that stand in at a level from above it.
@@ -235,8 +238,9 @@ function M.of_grid(shape)
       local source = cube and cube.field_named[field.name]
       local has_parents = source and source.is_tree and shape.request ~= nil or nil
       local top = source and shape.tops and shape.tops[source.axis]
-      fields[#fields + 1], frame =
-        data.merged(field, { source = source, has_parents = has_parents, top = top }), frame:filled { field.name }
+      local is_scenario = shape.request and shape.request.scenarios and not source or nil
+      local described = { source = source, has_parents = has_parents, top = top, is_scenario = is_scenario }
+      fields[#fields + 1], frame = data.merged(field, described), frame:filled { field.name }
     end
   end
   for _, name in ipairs(shape.measures) do

@@ -153,25 +153,48 @@ function M.joined(rows, other, kind)
   )
 end
 
+---The members that an outline does not find by their keys: labelled ones, scenarios, groups and calculated members.
+---@param field cuboid.DataField
+---@param visit fun(name: string, id: integer)
+local function each_other_name(field, visit)
+  local outline, dimension = field.outline, field.source and field.source.axis.dimension
+  for id = 0, field.is_scenario and #outline - 1 or -1 do
+    visit((outline:member(id)), id)
+  end
+  for name, virtual in pairs(dimension and dimension.virtual or {}) do
+    visit(name, virtual.id)
+  end
+  local settings = dimension and dimension.settings or {}
+  for _, texts in pairs(settings.labels or {}) do
+    for id, text in pairs(texts) do
+      if type(id) == "number" then visit(text, id) end
+    end
+  end
+end
+
 ---@param rows cuboid.Rows
 ---@param field cuboid.DataField
 ---@param given (string|number)[]
+---@param skips_unknown boolean
 ---@return cuboid.Rows
-function M.named(rows, field, given)
-  local outline, names, is_wanted, labelled = field.outline, {}, {}, {}
+function M.named(rows, field, given, skips_unknown)
+  local outline, names, is_wanted, others, is_other = field.outline, {}, {}, {}, {}
   if field.attribute then check.fail("%s is an attribute, and has no members", check.quote(field.name)) end
   for i, name in ipairs(given) do
     check.type(name, "string|number", "a member's name")
     names[i] = type(name) == "number" and core.number_text(name) or name
     is_wanted[names[i]] = true
   end
-  local settings = field.source and field.source.axis.dimension.settings or {}
-  for _, texts in pairs(settings.labels or {}) do
-    for id, text in pairs(texts) do
-      labelled[#labelled + 1] = is_wanted[text] and type(id) == "number" and id < #outline and id or nil
+  each_other_name(field, function(name, id)
+    if is_wanted[name] and id < #outline then
+      others[#others + 1], is_other[name] = id, true
     end
+  end)
+  for _, name in ipairs(skips_unknown and {} or names) do
+    -- The search fails with the nearest names.
+    if not (is_other[name] or outline:has(name)) then outline:find(name) end
   end
-  local selection = outline:named(names) | outline:exactly(labelled)
+  local selection = outline:named(names) | outline:exactly(others)
   return datasets.with(rows, (rows.frame:split { { column = field.name, selection = selection } }))
 end
 

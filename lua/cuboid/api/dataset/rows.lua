@@ -15,6 +15,7 @@ local REDUCTIONS =
 ---@class cuboid.DataField: cuboid.GridField
 ---@field source cuboid.Field?
 ---@field has_parents boolean? a parent's row includes its children's
+---@field is_scenario boolean? its members are the scenarios that its query compared
 ---@field top integer? the member that its query showed a tree from
 ---@field is_signed boolean? `parts` has multiplied some of its rows by a weight other than 1
 
@@ -152,8 +153,12 @@ function M.virtual_in(rows, field)
 end
 
 ---@param rows cuboid.Rows
----@param field cuboid.DataField whose rows are about to be added up
-local function check_counts_once(rows, field)
+---@param field cuboid.DataField whose rows are about to be brought together
+---@param reduction string
+local function check_counts_once(rows, field, reduction)
+  if field.is_scenario and reduction == "sum" and #rows.frame:members(field.name, field.outline) > 1 then
+    check.fail 'the rows are of several scenarios, which do not add up; group by "scenario" too, or keep one with named'
+  end
   if field.has_parents then
     local advice = "call leaves or parts first"
     check.fail("%s has parents beside their children, which would count twice; %s", check.quote(field.name), advice)
@@ -178,7 +183,7 @@ function M.grouped(rows, fields, definitions, constants)
       check.fail('the column %s must be one of %s, as in "sum(x * y)"', check.quote(name), known)
     end
     for _, field in ipairs(call.name ~= "min" and call.name ~= "max" and rows.fields or {}) do
-      if not check.index_of(fields, field.name) then check_counts_once(rows, field) end
+      if not check.index_of(fields, field.name) then check_counts_once(rows, field, call.name) end
     end
     local input, stored = "\2input " .. name, M.stored(name)
     frame = frame:compute(input, compiled(rows, call[1], constants))

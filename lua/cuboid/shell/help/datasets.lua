@@ -28,7 +28,7 @@ dataset:join(other, kind)
   Adds another dataset's columns, from its row of the same members.
   > local data = grid:dataset()
   > print(data:join(data:group("time.year", { best = "max(revenue)" })))
-dataset:named(field, names)
+dataset:named(field, names, options)
   Keeps the rows whose member has one of these keys or labels.
   > print(grid:dataset():named("store.region", "West"))
 dataset:leaves(field)
