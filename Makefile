@@ -61,7 +61,7 @@ test: $(CUBOID) $(OUT)/faults/cuboid
 	@$(abspath $(CUBOID)) run "$$(command -v busted)" $(SPECS)
 
 test-sanitized: sanitized
-	@$(MAKE) --no-print-directory SANITIZE=1 test
+	@SEEDS=$${SEEDS:-8} $(MAKE) --no-print-directory SANITIZE=1 test
 
 # First, so that the goals which share this build can run side by side.
 sanitized: | packages
@@ -152,6 +152,7 @@ STYLUA_VERSION := 2.5.2
 STYLUA_PACKAGE := $(TOOLS)/stylua-$(STYLUA_VERSION)
 STYLUA := NODE_PATH=$(abspath $(STYLUA_PACKAGE))/node_modules node .ci/stylua.cjs
 RUFF_FORMAT := ruff format --quiet --no-cache --line-length=120
+ANALYZER_NODES ?= 225000
 FILES ?= $(C_FILES) $(LUA_FILES) $(PYTHON_FILES)
 
 format: | $(STYLUA_PACKAGE)/package.json tools
@@ -181,7 +182,7 @@ lint-python: | tools
 $(OUT)/%.tidy: %.c $(OUT)/%.o .clang-tidy
 	@echo "tidy $<"
 	@$(COMPILE) -Werror -fsyntax-only $<
-	@clang-tidy --quiet $< -- $(DIALECT) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(DIALECT) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	@touch $@
 
 # Set-up. Each goal names its Debian packages and its conda-forge tools; each of those has a test for its presence.
