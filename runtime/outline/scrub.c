@@ -1,8 +1,17 @@
 #include "outline/scrub.h"
 
+#include "outline/calendar.h"
 #include "outline/derive.h"
 
 #include <stdio.h>
+
+/* A calendar of a few days lists the whole week, so that the days it gains are in order. */
+static bool is_weekday(const Outline *outline, Text text) {
+  for (const char *const *name = CALENDAR_WEEKDAYS; outline->shape.calendar && *name; name++) {
+    if (text_equal(text, text_of(*name))) return true;
+  }
+  return false;
+}
 
 /* Whether it had to replace `*texts`, whose codes are held by the fields from `first` to `last`. */
 static bool scrub_texts(Job *job, Outline *outline, Dictionary **texts, int first, int last, Text mentioned) {
@@ -16,7 +25,8 @@ static bool scrub_texts(Job *job, Outline *outline, Dictionary **texts, int firs
   }
   for (int32_t code = 0; code < old->count; code++) {
     Text text = dictionary_text(old, code);
-    stays[code] = stays[code] || text.length == 0 || memmem(mentioned.bytes, mentioned.length, text.bytes, text.length);
+    stays[code] = stays[code] || text.length == 0 || is_weekday(outline, text) ||
+                  memmem(mentioned.bytes, mentioned.length, text.bytes, text.length);
     all_stay &= stays[code];
   }
   Dictionary *scrubbed = all_stay ? NULL : dictionary_new(job);

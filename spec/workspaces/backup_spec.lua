@@ -91,6 +91,17 @@ describe("a backup", function()
     end)
   end
 
+  it("keeps the week in order for a calendar that has yet to reach every weekday", function()
+    local ws, path = cuboid.open(), files.workspace()
+    ws:calendar("time", { from = "2026-06-27", to = "2026-06-27" })
+    ws:cube("c", { dimensions = "time", measures = "v" }):load { { time = "2026-06-27", v = 1 } }
+    ws:backup(path)
+    local copy <close> = cuboid.open(path)
+    copy.dimensions.time:extend { to = "2026-07-05" }
+    copy.cubes.c:load({ { time = "2026-06-29", v = 10 }, { time = "2026-07-03", v = 100 } }, { mode = "add" })
+    assert.equal(110, copy.cubes.c:get("v", { ["time.weekday"] = { to = "Friday" } }))
+  end)
+
   it("is no more open to others than its file", function()
     local ws <close>, path = cuboid.open(files.workspace()), files.workspace()
     assert(os.execute("chmod 600 " .. ws.path))
