@@ -168,6 +168,21 @@ describe("a calculated member", function()
     near(540, "sales", where)
   end)
 
+  it("is refused if it names what the cube cannot tell, though the measure never reads it", function()
+    local other = cuboid.open()
+    local time = other:calendar("time", { from = "2024-01-01", to = "2024-06-30", grain = "month" })
+    local coarse = other:cube("c", { dimensions = { { "time", level = "quarter" } }, measures = "v" })
+    coarse:load { { time = "2024-Q1", v = 1 }, { time = "2024-Q2", v = 2 } }
+    coarse:calc("whole", "v[time = all]")
+    time:calc("Months", "[2024-02] - [2024-01]", { solve = "first" })
+    time:calc("Twice", "2 * Months", { solve = "first" })
+    time:calc("Quarters", "[2024-Q2] - [2024-Q1]", { solve = "first" })
+    assert.equal(3, coarse:get("whole", { time = "Quarters" }))
+    for _, member in ipairs { "Months", "Twice" } do
+      assert.error_matches(function() coarse:get("whole", { time = member }) end, 'cannot tell "2024%-02"')
+    end
+  end)
+
   it("meets a measure on totals in the order that `solve` says", function()
     cube:calc("margin", "profit / sales")
     cube:calc("cost", "sales - profit")

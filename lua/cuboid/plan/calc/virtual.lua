@@ -110,6 +110,22 @@ local function formula_for(cube, scope, measure)
   return node_for(member.name)
 end
 
+---Refuses a member that names what the cube cannot tell, though a measure's formula may never read it.
+---@param cube cuboid.Cube
+---@param axis cuboid.Axis
+---@param member cuboid.Virtual?
+---@param seen table<cuboid.Virtual, boolean>
+local function check_names(cube, axis, member, seen)
+  if not (member and member.formula) or seen[member] then return end
+  seen[member] = true
+  trees.rewrite(member.formula, function(node)
+    if node.op ~= "member" then return nil end
+    where.resolve(cube, { [axis.name] = node.name })
+    check_names(cube, axis, axis.dimension.virtual[node.name], seen)
+    return node
+  end)
+end
+
 ---@param read cuboid.Read
 ---@param query cuboid.Query
 ---@param scope cuboid.Scope
@@ -133,6 +149,7 @@ local function at_member(read, query, scope, measures)
       )
     end
     local is_inner = measure.at == "totals" and member.solve == "first"
+    if is_inner then check_names(query.cube, scope.axis, member, {}) end
     roots[i] = {
       name = measure.name,
       title = member.title,
