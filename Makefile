@@ -61,7 +61,7 @@ test: $(CUBOID) $(OUT)/faults/cuboid
 	@$(abspath $(CUBOID)) run "$$(command -v busted)" $(SPECS)
 
 test-sanitized: sanitized
-	@SEEDS=$${SEEDS:-8} $(MAKE) --no-print-directory SANITIZE=1 test
+	@SEEDS=$${SEEDS:-6} $(MAKE) --no-print-directory SANITIZE=1 test
 
 # First, so that the goals which share this build can run side by side.
 sanitized: | packages

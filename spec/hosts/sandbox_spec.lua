@@ -4,6 +4,7 @@ local files = require "spec.fixtures.files"
 local models = require "spec.random.model"
 local sandboxes = require "cuboid.sandbox"
 local shell = require "spec.fixtures.shell"
+local seeds = require "spec.random.seeds"
 local trial = require "spec.random.trial"
 
 local MODEL = [[
@@ -248,7 +249,8 @@ describe("a sandbox", function()
     local folder = files.path():match "^.*/"
     local sandbox = sandboxes.new { write = folder, modules = { ["spec.fixtures.files"] = files } }
     local setup = { name = "default", options = {}, load = function(...) return sandbox:load(...) end }
-    for seed = 1, 12 do
+    local first, last = seeds(12)
+    for seed = first, last do
       assert.is_nil(trial.run(models.new(seed), setup))
     end
   end)
