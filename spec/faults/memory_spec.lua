@@ -3,9 +3,8 @@ local core = require "cuboid.core"
 local cuboid = require "cuboid"
 local databases = require "spec.fixtures.databases"
 local rows = require("spec.fixtures.tables").rows
+local stride = require "spec.faults.stride"
 
--- FAULT_STRIDE=1 tries every allocation under sanitizers too.
-local STRIDE = tonumber(os.getenv "FAULT_STRIDE" or arg[-2]:find "sanitize" and 3 or 1)
 local STORES = "state city id type; WA Seattle s1 Market; CA Fresno s2 Kiosk; CA Fresno s3 Market; _ Haifa s4 Kiosk"
 local SALES = "time id v; 2024-01 s1 1; 2024-01 s2 2.5; 2024-02 s3 4; 2024-04 s1 8; 2024-04 s4 16; 2024-04 s3 32"
 local ACCOUNTS = "id up sign; Profit _ +; Sales Profit +; Costs Profit -; Rent Costs +"
@@ -54,7 +53,7 @@ local function fail_each_allocation(build, action)
   local untouched = build()
   local before, expected = contents(untouched), action(untouched)
   local after, failures = contents(untouched), 0
-  for n = 1, math.huge, STRIDE do
+  for n = 1, math.huge, stride(3) do
     local ws = build()
     core.fail_allocation(n)
     local ok, result = pcall(action, ws)

@@ -3,8 +3,8 @@ local core = require "cuboid.core"
 local files = require "spec.fixtures.files"
 local models = require "spec.random.model"
 local sandboxes = require "cuboid.sandbox"
-local shell = require "spec.fixtures.shell"
 local seeds = require "spec.random.seeds"
+local shell = require "spec.fixtures.shell"
 local trial = require "spec.random.trial"
 
 local MODEL = [[

@@ -5,11 +5,11 @@ local dice_from = require("spec.random.dice").new
 local files = require "spec.fixtures.files"
 local inspect = require "cuboid.shell.inspect"
 local ledger = require "spec.faults.ledger"
+local stride = require "spec.faults.stride"
 
 local CUBOID, WRITER = arg[-2], "spec/faults/writer.lua"
 local FAULTY = CUBOID:gsub("cuboid$", "faults/cuboid")
 local KILLS, FLIPS = tonumber(os.getenv "KILLS" or 15), tonumber(os.getenv "FLIPS" or 150)
-local STRIDE = tonumber(os.getenv "FAULT_STRIDE" or CUBOID:find "sanitize" and 11 or 1)
 
 local function run(command)
   local pipe = assert(io.popen(command .. " 2>&1"))
@@ -80,7 +80,7 @@ describe("a workspace file", function()
       end
       local operations = tonumber(attempt("count", 0, copy_of(bytes)):match "operations (%d+)")
       assert.is_true(operations > 20)
-      for at = 1, operations, STRIDE do
+      for at = 1, operations, stride(11) do
         local path = copy_of(bytes)
         local output = attempt(fault, at, path)
         local promised, found = acknowledged(output, 2), steps_in(path)

@@ -118,12 +118,10 @@ end
 local function check_names(cube, axis, member, seen)
   if not (member and member.formula) or seen[member] then return end
   seen[member] = true
-  trees.rewrite(member.formula, function(node)
-    if node.op ~= "member" then return nil end
-    where.resolve(cube, { [axis.name] = node.name })
-    check_names(cube, axis, axis.dimension.virtual[node.name], seen)
-    return node
-  end)
+  for _, reference in ipairs(analysis.references(member.formula)) do
+    where.resolve(cube, { [axis.name] = reference.name })
+    check_names(cube, axis, axis.dimension.virtual[reference.name], seen)
+  end
 end
 
 ---@param read cuboid.Read
